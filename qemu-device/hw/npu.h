@@ -1,0 +1,63 @@
+/*
+ * PCI Express NPU
+ *
+ * SPDX-License-Identifier: GPL-2.0-or-later
+ */
+
+#ifndef HW_NPU_NPU_H
+#define HW_NPU_NPU_H
+
+#include "hw/pci/pci_device.h"
+#include "qemu/thread.h"
+#include "model.h"
+
+#define TYPE_NPU "npu"
+OBJECT_DECLARE_SIMPLE_TYPE(NPUState, NPU)
+
+/*
+ * The worker holds @lock for the whole of a slice, except while it waits for
+ * the BQL. Taking it under the BQL therefore stops all DMA, without ever
+ * waiting for a thread that wants the BQL.
+ */
+typedef struct NPUDMA {
+    QemuMutex lock;
+    GArray *mappings;
+    bool behind_iommu;
+    /* Set under both @lock and the BQL. */
+    bool paused;
+    bool revoked;
+    QemuCond resumed;
+} NPUDMA;
+
+struct NPUState {
+    PCIDevice parent_obj;
+
+    MemoryRegion bar0;
+    struct npu_model *model;
+    NPUDMA dma;
+    QemuThread worker;
+    QEMUBH *irq_bh;
+    VMChangeStateEntry *vm_state;
+    Error *migration_blocker;
+
+    /* Properties */
+    uint32_t queues;
+    bool simd;
+    bool mmu;
+    bool msix;
+    bool msi;
+};
+
+void npu_dma_init(NPUDMA *dma);
+void npu_dma_destroy(NPUDMA *dma);
+
+/* From the worker. */
+void npu_dma_run_slice(NPUState *s);
+void *npu_dma_map(void *opaque, uint64_t page, bool write);
+void npu_dma_release(void *opaque);
+
+/* Under the BQL. When these return, no memory is being accessed. */
+void npu_dma_pause(NPUState *s, bool paused);
+void npu_dma_revoke(NPUState *s);
+
+#endif

@@ -1,0 +1,265 @@
+// SPDX-License-Identifier: MIT
+#include "dpu/dpu.h"
+
+#define INSTRUCTIONS_PER_STEP 1024
+/* Below this, building a plan costs more than it saves. */
+#define MIN_PLANNED_ITERATIONS 4
+
+static void clear_words(struct npu_dpu *dpu, uint32_t count)
+{
+	for (uint32_t i = 0; i < count; i++)
+		npu_insn_decode(0, &dpu->memory[i]);
+	dpu->words_touched = 0;
+}
+
+void npu_dpu_init(struct npu_dpu *dpu, const struct npu_dpu_env *env)
+{
+	dpu->env = *env;
+	npu_insn_decode(NPU_DPU_BYPASS_WORD, &dpu->bypass);
+	clear_words(dpu, NPU_DPU_WORDS);
+	npu_cmdgen_init(&dpu->gen, dpu->memory, sizeof(dpu->memory[0]), NPU_DPU_WORDS);
+}
+
+void npu_dpu_clear(struct npu_dpu *dpu)
+{
+	clear_words(dpu, dpu->words_touched);
+	if (dpu->regs_touched) {
+		memset(dpu->reg, 0, sizeof(dpu->reg));
+		memset(dpu->port, 0, sizeof(dpu->port));
+	}
+	dpu->regs_touched = false;
+	dpu->gen.running = false;
+}
+
+void npu_dpu_load(struct npu_dpu *dpu, uint32_t start, const uint32_t *words, uint32_t count)
+{
+	for (uint32_t i = 0; i < count; i++)
+		npu_insn_decode(words[i], &dpu->memory[start + i]);
+	dpu->words_touched = max_u64(dpu->words_touched, start + count);
+}
+
+uint32_t npu_dpu_start(struct npu_dpu *dpu, const struct npu_cmd *cmd)
+{
+	struct npu_cmdgen_command command;
+	uint32_t errors;
+
+	npu_cmd_expand(cmd, &command);
+	errors = npu_cmdgen_start(&dpu->gen, &command);
+	if (!errors) {
+		dpu->regs_touched = true;
+		dpu->repetition = 0;
+		memset(dpu->planned_main, 0, sizeof(dpu->planned_main));
+	}
+	return errors;
+}
+
+static void count_cycles(struct npu_dpu *dpu, uint64_t instructions, uint64_t cycles)
+{
+	dpu->env.counters->cycles += cycles;
+	dpu->env.counters->dpu_busy += instructions;
+	dpu->env.counters->dpu_stalled += cycles - instructions;
+}
+
+static enum npu_error check_ports(const struct npu_dpu *dpu, const struct npu_insn *insn)
+{
+	for (unsigned int port = 0; port < NPU_DPU_INPUTS; port++) {
+		uint64_t left = dpu->port[port].left;
+
+		if (left < insn->beats[port])
+			return (left ? NPU_ERR_DPU_I0_PARTIAL : NPU_ERR_DPU_I0_DRY) + port;
+	}
+	if (dpu->port[NPU_PORT_OUT].left < insn->beats[NPU_PORT_OUT])
+		return NPU_ERR_DPU_OUTPUT_FULL;
+	return NPU_ERR_NONE;
+}
+
+static bool read_input(struct npu_dpu *dpu, const struct npu_insn *insn, unsigned int port)
+{
+	const struct npu_kernels *kernels = dpu->env.kernels;
+	struct npu_dpu_stream *stream = &dpu->port[port];
+	npu_load_fn *load = (stream->wide ? kernels->load_wide : kernels->load)[insn->format[port]];
+	const uint8_t *beats = npu_stream_read(stream, dpu->env.mem, dpu->env.scratch->beats[port],
+					       insn->beats[port]);
+
+	if (beats)
+		load(&dpu->reg[NPU_REG_INPUT + 2 * port], beats,
+		     npu_dpu_beats(insn->format[port]) * npu_stream_beat_bytes(stream),
+		     insn->values);
+	return beats;
+}
+
+static bool write_output(struct npu_dpu *dpu, const struct npu_insn *insn,
+			 const struct npu_value *value)
+{
+	struct npu_dpu_stream *stream = &dpu->port[NPU_PORT_OUT];
+	uint8_t *beats = npu_stream_room(stream, dpu->env.scratch->beats[NPU_PORT_OUT]);
+
+	dpu->env.kernels->store[insn->format[NPU_PORT_OUT]](beats, 0,
+							    (struct npu_source){ value, 0 }, 1);
+	return npu_stream_write(stream, dpu->env.mem, beats, insn->beats[NPU_PORT_OUT]);
+}
+
+static bool execute(struct npu_dpu *dpu, const struct npu_insn *insn)
+{
+	const struct npu_value *result = &dpu->reg[insn->src[0]];
+	unsigned int dst = insn->rfs ? npu_insn_repeated_dst(insn, dpu->repetition) : insn->dst;
+
+	for (unsigned int port = 0; port < NPU_DPU_INPUTS; port++)
+		if (insn->beats[port] && !read_input(dpu, insn, port))
+			return false;
+
+	if (insn->opcode != NPU_DPU_MV) {
+		const struct npu_source src[] = { { &dpu->reg[insn->src[0]], 0 },
+						  { &dpu->reg[insn->src[1]], 0 },
+						  { &dpu->reg[insn->src[2]], 0 } };
+
+		dpu->env.kernels->op[insn->opcode](&dpu->reg[NPU_REG_OUTPUT], src, 1);
+		result = &dpu->reg[NPU_REG_OUTPUT];
+	}
+	count_cycles(dpu, 1, insn->cycles);
+
+	if (dst == NPU_REG_OUTPUT)
+		return write_output(dpu, insn, result);
+	memmove(&dpu->reg[dst], result, insn->values * sizeof(*result));
+	return true;
+}
+
+/* Runs the generator's next word, or one repetition of it. */
+static enum npu_step run_word(struct npu_dpu *dpu)
+{
+	const struct npu_insn *insn;
+	struct npu_cmdgen_beat beat;
+	enum npu_error error;
+
+	npu_cmdgen_peek(&dpu->gen, &beat);
+	insn = beat.word ? beat.word : &dpu->bypass;
+	error = insn->error ? insn->error : check_ports(dpu, insn);
+	if (error) {
+		*dpu->env.fault = (struct npu_fault){ .error = error, .detail = beat.address };
+		return NPU_STEP_FAULT;
+	}
+	if (dpu->port[NPU_PORT_I0].ready < insn->beats[NPU_PORT_I0])
+		return NPU_STEP_BLOCKED;
+	if (!execute(dpu, insn))
+		return NPU_STEP_FAULT;
+
+	if (insn->rfs && dpu->port[insn->beats[NPU_PORT_I0] ? NPU_PORT_I0 : NPU_PORT_I1].left) {
+		dpu->repetition++;
+		return NPU_STEP_MORE;
+	}
+	/* The pre-decode shim: l is a plain o until the last iteration. */
+	dpu->tlast += insn->marks_last && beat.last_iteration;
+	dpu->repetition = 0;
+	npu_cmdgen_advance(&dpu->gen);
+	return NPU_STEP_MORE;
+}
+
+static const struct npu_plan *plan_for(struct npu_dpu *dpu, const struct npu_cmdgen_run *run)
+{
+	const struct npu_insn *body[NPU_PLAN_MAX_WORDS];
+	struct npu_plan *plan = &dpu->plan[run->level];
+	struct npu_plan_target target = {
+		.kernels = dpu->env.kernels,
+		.regs = dpu->reg,
+		.pool = dpu->env.scratch->pool,
+		.wide = { dpu->port[NPU_PORT_I0].wide },
+	};
+	struct npu_cmdgen ahead;
+
+	if (dpu->planned_main[run->level] == dpu->gen.main + 1)
+		return plan;
+
+	ahead = dpu->gen;
+	for (uint32_t i = 0; i < run->words; i++) {
+		body[i] = &dpu->memory[ahead.address];
+		npu_cmdgen_advance(&ahead);
+	}
+	npu_plan_build(plan, &target, body, run->words);
+	dpu->planned_main[run->level] = dpu->gen.main + 1;
+	for (unsigned int port = 0; port < NPU_DPU_INPUTS; port++)
+		dpu->overlap[port] = npu_stream_overlap(&dpu->port[port], &dpu->port[NPU_PORT_OUT]);
+	return plan;
+}
+
+/* A batch reads all its input first, which must not change what the program sees. */
+static bool can_read_ahead(const struct npu_dpu *dpu, const struct npu_plan *plan,
+			   unsigned int port)
+{
+	int64_t ahead = (int64_t)(dpu->port[port].moved - dpu->port[NPU_PORT_OUT].moved);
+
+	if (!plan->beats[port] || !plan->beats[NPU_PORT_OUT] ||
+	    dpu->overlap[port] == NPU_STREAMS_APART)
+		return true;
+	return dpu->overlap[port] == NPU_STREAMS_IN_PLACE && ahead >= plan->lead[port] &&
+	       plan->beats[port] >= plan->beats[NPU_PORT_OUT];
+}
+
+static unsigned int batch_size(const struct npu_dpu *dpu, const struct npu_plan *plan,
+			       uint32_t wanted)
+{
+	uint64_t iterations = min_u64(plan->batch, wanted);
+
+	for (unsigned int port = 0; port < NPU_PORTS; port++)
+		if (dpu->port[port].ready < iterations * plan->beats[port])
+			iterations = dpu->port[port].ready / plan->beats[port];
+	for (unsigned int port = 0; port < NPU_DPU_INPUTS; port++)
+		if (!can_read_ahead(dpu, plan, port))
+			return 0;
+	return iterations;
+}
+
+static bool run_batch(struct npu_dpu *dpu, const struct npu_plan *plan, size_t iterations)
+{
+	struct npu_dpu_stream *output = &dpu->port[NPU_PORT_OUT];
+	uint8_t *out = npu_stream_room(output, dpu->env.scratch->beats[NPU_PORT_OUT]);
+	const uint8_t *in[NPU_DPU_INPUTS];
+
+	for (unsigned int port = 0; port < NPU_DPU_INPUTS; port++) {
+		in[port] = npu_stream_read(&dpu->port[port], dpu->env.mem,
+					   dpu->env.scratch->beats[port],
+					   iterations * plan->beats[port]);
+		if (!in[port])
+			return false;
+	}
+	npu_plan_run(plan, in, out, iterations);
+	return npu_stream_write(output, dpu->env.mem, out, iterations * plan->beats[NPU_PORT_OUT]);
+}
+
+/* Runs a batch of iterations if one starts here, and otherwise a word. */
+static enum npu_step run_some(struct npu_dpu *dpu)
+{
+	const struct npu_plan *plan;
+	struct npu_cmdgen_run run;
+	uint64_t iterations;
+
+	if (!npu_cmdgen_find_run(&dpu->gen, NPU_PLAN_MAX_WORDS, &run) ||
+	    run.iterations < MIN_PLANNED_ITERATIONS)
+		return run_word(dpu);
+
+	plan = plan_for(dpu, &run);
+	iterations = batch_size(dpu, plan, run.iterations);
+	if (!iterations)
+		return run_word(dpu);
+	if (!run_batch(dpu, plan, iterations))
+		return NPU_STEP_FAULT;
+
+	count_cycles(dpu, iterations * run.words, iterations * plan->cycles);
+	npu_cmdgen_skip(&dpu->gen, &run, iterations);
+	return NPU_STEP_MORE;
+}
+
+enum npu_step npu_dpu_step(struct npu_dpu *dpu)
+{
+	uint64_t start = dpu->env.counters->dpu_busy;
+
+	while (dpu->gen.running) {
+		enum npu_step step = run_some(dpu);
+
+		if (step != NPU_STEP_MORE)
+			return step;
+		if (dpu->gen.running &&
+		    dpu->env.counters->dpu_busy - start >= INSTRUCTIONS_PER_STEP)
+			return NPU_STEP_MORE;
+	}
+	return NPU_STEP_DONE;
+}

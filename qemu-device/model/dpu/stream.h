@@ -1,0 +1,51 @@
+/* SPDX-License-Identifier: MIT */
+/* The far side of a DPU port: rows in memory, or beats held inside the device. */
+#ifndef NPU_MODEL_STREAM_H
+#define NPU_MODEL_STREAM_H
+
+#include "agen.h"
+#include "mem.h"
+
+/* All zeros is an empty stream. */
+struct npu_dpu_stream {
+	/* Beats until TLAST, and how many of those can move now. */
+	uint64_t left, ready;
+	uint64_t moved;
+	/* A beat is 64 i32 rather than 64 bytes. */
+	bool wide;
+	/* The next beat of a stream inside the device; otherwise NULL. */
+	uint8_t *local;
+
+	struct npu_agen agen;
+	bool big_endian;
+	uint32_t pad;
+	uint64_t row_bytes, padded_row_bytes, row_offset;
+};
+
+static inline size_t npu_stream_beat_bytes(const struct npu_dpu_stream *stream)
+{
+	return stream->wide ? NPU_WIDE_BEAT_BYTES : NPU_BEAT_BYTES;
+}
+
+void npu_stream_open(struct npu_dpu_stream *stream, const struct npu_stream *desc);
+void npu_stream_open_local(struct npu_dpu_stream *stream, void *beats, uint64_t count, bool wide);
+
+/* Returns the next beats, fetched into @buffer if need be, or NULL on a fault. */
+const uint8_t *npu_stream_read(struct npu_dpu_stream *stream, struct npu_mem *mem, uint8_t *buffer,
+			       size_t beats);
+/* Where to build the beats that npu_stream_write() will send. */
+uint8_t *npu_stream_room(struct npu_dpu_stream *stream, uint8_t *buffer);
+bool npu_stream_write(struct npu_dpu_stream *stream, struct npu_mem *mem, const uint8_t *buffer,
+		      size_t beats);
+
+enum npu_stream_overlap {
+	NPU_STREAMS_APART,
+	/* The nth beat of each is the same memory, which no other beat touches. */
+	NPU_STREAMS_IN_PLACE,
+	NPU_STREAMS_TANGLED,
+};
+
+enum npu_stream_overlap npu_stream_overlap(const struct npu_dpu_stream *in,
+					   const struct npu_dpu_stream *out);
+
+#endif /* NPU_MODEL_STREAM_H */

@@ -1,0 +1,139 @@
+// SPDX-License-Identifier: MIT
+#include "engine/builtin.h"
+#include "kernels/dtype.h"
+
+void npu_builtin_init(struct npu_builtin *builtin, const struct npu_dpu_env *env)
+{
+	npu_dpu_init(&builtin->dpu, env);
+	for (size_t i = 0; i < NPU_CONSTANTS; i++) {
+		const struct npu_constant *constant = &npu_constants[i];
+		unsigned int reg = constant->kind == NPU_DPU_B ? NPU_REG_B : NPU_REG_C;
+
+		for (size_t lane = 0; lane < NPU_DPU_LANES; lane++)
+			builtin->dpu.reg[reg + constant->index].lane[lane] =
+				f18_round(f32_from_bits(constant->bits[lane % constant->lanes]));
+	}
+}
+
+/* The DPU has no bf16 or fp8: those cross its ports as f32. */
+static enum npu_dpu_format port_format(enum npu_dtype dtype)
+{
+	if (dtype == NPU_DTYPE_INT8)
+		return NPU_DPU_INT;
+	return dtype == NPU_DTYPE_FP16 ? NPU_DPU_F16 : NPU_DPU_F32;
+}
+
+void npu_builtin_begin(struct npu_builtin *builtin, enum npu_dtype dtype)
+{
+	builtin->dtype = dtype;
+	builtin->section_start = 0;
+	builtin->words = 0;
+	memset(builtin->staged, 0, sizeof(builtin->staged));
+	for (unsigned int port = 0; port < NPU_PORTS; port++)
+		builtin->format[port] = port_format(dtype);
+}
+
+void npu_builtin_set(struct npu_builtin *builtin, enum npu_parameter parameter, float value)
+{
+	value = f18_round(value);
+	for (size_t lane = 0; lane < NPU_DPU_LANES; lane++)
+		builtin->dpu.reg[NPU_REG_B + parameter].lane[lane] = value;
+}
+
+void npu_builtin_add(struct npu_builtin *builtin, enum npu_fragment fragment)
+{
+	for (size_t i = npu_fragment_starts[fragment]; i < npu_fragment_starts[fragment + 1]; i++) {
+		struct npu_dpu_insn insn;
+		uint32_t word;
+
+		npu_dpu_decode(npu_fragment_words[i], &insn);
+		for (unsigned int n = 0; n < NPU_DPU_FIELDS; n++) {
+			struct npu_dpu_operand *operand = &insn.operand[n];
+
+			if (operand->kind == NPU_DPU_STREAM)
+				operand->format =
+					builtin->format[n ? operand->index : NPU_PORT_OUT];
+		}
+		word = npu_dpu_encode(&insn);
+		npu_dpu_load(&builtin->dpu, builtin->words++, &word, 1);
+	}
+}
+
+void npu_builtin_add_scaled(struct npu_builtin *builtin, enum npu_fragment fragment)
+{
+	if (builtin->dtype == NPU_DTYPE_INT8)
+		npu_builtin_add(builtin, NPU_FRAGMENT_FROM_FIXED);
+	npu_builtin_add(builtin, fragment);
+	if (builtin->dtype == NPU_DTYPE_INT8)
+		npu_builtin_add(builtin, NPU_FRAGMENT_TO_FIXED);
+}
+
+struct npu_cmd_loop npu_builtin_section(struct npu_builtin *builtin)
+{
+	struct npu_cmd_loop section = { builtin->section_start,
+					builtin->words - builtin->section_start, 1 };
+
+	builtin->section_start = builtin->words;
+	return section;
+}
+
+void npu_builtin_stage(struct npu_builtin *builtin, enum npu_port port, const uint8_t *elements,
+		       size_t values)
+{
+	enum npu_dpu_format format = port_format(builtin->dtype);
+	uint8_t *beats = builtin->beats[port] + builtin->staged[port] * NPU_BEAT_BYTES;
+	size_t count = values * npu_dpu_beats(format);
+
+	if (format == NPU_DPU_F32)
+		builtin->dpu.env.kernels->widen[builtin->dtype]((uint32_t *)beats, elements,
+								values * NPU_DPU_LANES);
+	else
+		memcpy(beats, elements, count * NPU_BEAT_BYTES);
+	builtin->staged[port] += count;
+}
+
+static void narrow(enum npu_dtype dtype, uint8_t *elements, const uint8_t *beats, size_t bytes)
+{
+	for (size_t i = 0; i < bytes / sizeof(float); i++) {
+		float value = f32_from_bits(load_u32(beats + i * sizeof(float)));
+
+		if (dtype == NPU_DTYPE_FP8)
+			elements[i] = fp8_from_float(value);
+		else
+			memcpy(elements + 2 * i, &(uint16_t){ bf16_from_float(value) }, 2);
+	}
+}
+
+bool npu_builtin_run(struct npu_builtin *builtin, const struct npu_cmd_loop *sections,
+		     unsigned int count, uint8_t *elements)
+{
+	enum npu_dpu_format format = port_format(builtin->dtype);
+	uint8_t *beats = format == NPU_DPU_F32 ? builtin->beats[NPU_PORT_OUT] : elements;
+	struct npu_cmd cmd = { .format = NPU_CMD_GENERAL(count, 0) };
+	struct npu_dpu *dpu = &builtin->dpu;
+	enum npu_step step = NPU_STEP_MORE;
+
+	for (unsigned int port = 0; port < NPU_DPU_INPUTS; port++) {
+		if (builtin->staged[port])
+			npu_stream_open_local(&dpu->port[port], builtin->beats[port],
+					      builtin->staged[port], false);
+		builtin->staged[port] = 0;
+	}
+	npu_stream_open_local(&dpu->port[NPU_PORT_OUT], beats,
+			      (size_t)NPU_BUILTIN_VALUES * npu_dpu_beats(format), false);
+
+	memcpy(cmd.loop, sections, count * sizeof(*sections));
+	if (npu_dpu_start(dpu, &cmd))
+		step = NPU_STEP_FAULT;
+	while (step == NPU_STEP_MORE)
+		step = npu_dpu_step(dpu);
+	if (step != NPU_STEP_DONE) {
+		*dpu->env.fault = (struct npu_fault){ .error = NPU_ERR_INTERNAL };
+		return false;
+	}
+
+	if (format == NPU_DPU_F32)
+		narrow(builtin->dtype, elements, beats,
+		       dpu->port[NPU_PORT_OUT].moved * NPU_BEAT_BYTES);
+	return true;
+}

@@ -1,0 +1,45 @@
+/* SPDX-License-Identifier: MIT */
+/*
+ * The DPU bank that runs epilogues, vec ops and softmax. An engine chains
+ * fragments of the assembly in programs/ into sections, stages its operands,
+ * and runs the sections as the main loops of a command.
+ */
+#ifndef NPU_MODEL_BUILTIN_H
+#define NPU_MODEL_BUILTIN_H
+
+#include "dpu/dpu.h"
+#include "programs.h"
+
+/* The most values that one run puts out. Twice as many may be staged on a port. */
+#define NPU_BUILTIN_VALUES 128
+
+struct npu_builtin {
+	struct npu_dpu dpu;
+	enum npu_dtype dtype;
+	/* The format that fragments' stream operands get. */
+	enum npu_dpu_format format[NPU_PORTS];
+	uint16_t section_start, words;
+
+	size_t staged[NPU_DPU_INPUTS];
+	_Alignas(32) uint8_t beats[NPU_PORTS][2 * NPU_BUILTIN_VALUES * sizeof(struct npu_value)];
+};
+
+void npu_builtin_init(struct npu_builtin *builtin, const struct npu_dpu_env *env);
+
+/* Starts a program whose three ports all carry @dtype. */
+void npu_builtin_begin(struct npu_builtin *builtin, enum npu_dtype dtype);
+void npu_builtin_set(struct npu_builtin *builtin, enum npu_parameter parameter, float value);
+void npu_builtin_add(struct npu_builtin *builtin, enum npu_fragment fragment);
+/* For a function of real numbers: in int8, 16 stands for 1.0. */
+void npu_builtin_add_scaled(struct npu_builtin *builtin, enum npu_fragment fragment);
+/* What was added since the last section, with a count of 1. */
+struct npu_cmd_loop npu_builtin_section(struct npu_builtin *builtin);
+
+/* Appends whole values of the program's type to an input, for the next run. */
+void npu_builtin_stage(struct npu_builtin *builtin, enum npu_port port, const uint8_t *elements,
+		       size_t values);
+/* Runs up to three sections to their end. The output goes to @elements, in the program's type. */
+bool npu_builtin_run(struct npu_builtin *builtin, const struct npu_cmd_loop *sections,
+		     unsigned int count, uint8_t *elements);
+
+#endif /* NPU_MODEL_BUILTIN_H */

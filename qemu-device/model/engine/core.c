@@ -1,0 +1,41 @@
+// SPDX-License-Identifier: MIT
+#include "engine/core.h"
+
+void npu_core_init(struct npu_core *core, const struct npu_kernels *kernels,
+		   const struct npu_model_host *host)
+{
+	const struct npu_dpu_env env = {
+		.kernels = kernels,
+		.mem = &core->mem,
+		.fault = &core->fault,
+		.counters = &core->counters,
+		.scratch = &core->scratch,
+	};
+
+	core->kernels = kernels;
+	npu_mem_init(&core->mem, host, &core->fault);
+	npu_dpu_init(&core->dpu, &env);
+	npu_builtin_init(&core->builtin, &env);
+}
+
+/* The built-in bank is left alone: no descriptor reads it, and its programs set what they use. */
+void npu_core_clear(struct npu_core *core)
+{
+	core->step = NULL;
+	core->gemm.output = NPU_GEMM_IDLE;
+	npu_dma_clear(&core->dma);
+	npu_dpu_clear(&core->dpu);
+}
+
+npu_step_fn *npu_core_engine(unsigned int opcode)
+{
+	static npu_step_fn *const engines[NPU_OPCODES] = {
+		[NPU_OP_DMA_COPY] = npu_dma_copy,    [NPU_OP_DMA_STRIDED] = npu_dma_strided,
+		[NPU_OP_DMA_GATHER] = npu_dma_list,  [NPU_OP_DMA_SCATTER] = npu_dma_list,
+		[NPU_OP_DMA_ND] = npu_dma_nd,	     [NPU_OP_GEMM] = npu_gemm_start,
+		[NPU_OP_VEC] = npu_vec_start,	     [NPU_OP_SOFTMAX] = npu_softmax_start,
+		[NPU_OP_DPU_LOAD] = npu_dpu_op_load, [NPU_OP_DPU_RUN] = npu_dpu_op_run,
+	};
+
+	return opcode < NPU_OPCODES ? engines[opcode] : NULL;
+}

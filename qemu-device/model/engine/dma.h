@@ -1,0 +1,34 @@
+/* SPDX-License-Identifier: MIT */
+#ifndef NPU_MODEL_DMA_H
+#define NPU_MODEL_DMA_H
+
+#include "agen.h"
+#include "step.h"
+
+struct npu_core;
+
+struct npu_dma {
+	/* The row or list entry in progress. */
+	uint64_t src, dst;
+	uint32_t left;
+	enum { NPU_DMA_UP, NPU_DMA_DOWN, NPU_DMA_TO_STAGING, NPU_DMA_FROM_STAGING } how;
+
+	struct npu_agen src_rows, dst_rows;
+	uint32_t row_bytes;
+
+	uint32_t entry;
+	/* Where the next entry's bytes are, on the contiguous side. */
+	uint64_t cursor;
+
+	uint32_t staging_touched;
+	uint8_t staging[NPU_STAGING_SIZE];
+};
+
+void npu_dma_clear(struct npu_dma *dma);
+
+enum npu_step npu_dma_copy(struct npu_core *core);
+enum npu_step npu_dma_strided(struct npu_core *core);
+enum npu_step npu_dma_nd(struct npu_core *core);
+enum npu_step npu_dma_list(struct npu_core *core);
+
+#endif /* NPU_MODEL_DMA_H */

@@ -1,0 +1,96 @@
+// SPDX-License-Identifier: MIT
+/* The GEMM descriptor. */
+#include "engine/core.h"
+
+#define NEEDS_THIRD_UNIT (NPU_GEMM_HAS_BIAS | NPU_GEMM_HAS_ALPHA | NPU_GEMM_HAS_BETA)
+
+static enum npu_step sum_tile(struct npu_core *core);
+
+static enum npu_step write_tile(struct npu_core *core)
+{
+	enum npu_step step = npu_gemm_write_tile(core);
+
+	if (step == NPU_STEP_DONE && npu_gemm_has_next_tile(&core->gemm))
+		return npu_core_continue(core, sum_tile);
+	return step;
+}
+
+static enum npu_step sum_tile(struct npu_core *core)
+{
+	enum npu_step step = npu_gemm_sum_tile(core);
+
+	return step == NPU_STEP_DONE ? npu_core_continue(core, write_tile) : step;
+}
+
+static bool options_are_valid(uint32_t options, enum npu_dtype dtype, unsigned int units)
+{
+	unsigned int epilogue = options & NPU_GEMM_EPILOGUE;
+
+	if (options & NPU_GEMM_RESERVED || epilogue >= NPU_EPILOGUES)
+		return false;
+	if (options & NPU_GEMM_TO_DPU)
+		return !(options & (NEEDS_THIRD_UNIT | NPU_GEMM_EPILOGUE | NPU_GEMM_WIDE));
+	if (options & NPU_GEMM_WIDE)
+		return !(options & NEEDS_THIRD_UNIT) &&
+		       (epilogue == NPU_EPILOGUE_NONE || epilogue == NPU_EPILOGUE_ADD);
+	return dtype != NPU_DTYPE_INT32 && (units == 3 || !(options & NEEDS_THIRD_UNIT));
+}
+
+static struct npu_matrix matrix(uint64_t address, uint32_t pitch, uint64_t rows, uint64_t columns,
+				size_t element, bool by_column)
+{
+	uint64_t dense = (by_column ? rows : columns) * element;
+
+	return (struct npu_matrix){ address, pitch ? pitch : dense, element, by_column };
+}
+
+static void describe(struct npu_gemm *gemm, const struct npu_desc_gemm *desc)
+{
+	bool by_column = NPU_FLAGS_HIGH(desc->header.flags) == NPU_LAYOUT_COL_MAJOR;
+	uint32_t tag = desc->header.tag;
+	bool packed = desc->header.size == 1;
+	size_t element;
+
+	gemm->dtype = NPU_FLAGS_LOW(desc->header.flags);
+	gemm->options = packed ? 0 : tag;
+	gemm->m = packed ? tag >> NPU_GEMM_M_SHIFT : desc->m;
+	gemm->n = packed ? tag >> NPU_GEMM_N_SHIFT & NPU_GEMM_N_MAX : desc->n;
+	gemm->k = packed ? tag & NPU_GEMM_K_MAX : desc->k;
+
+	element = npu_dtype_size(gemm->dtype);
+	gemm->a = matrix(desc->a, desc->lda, gemm->m, gemm->k, element,
+			 by_column != !!(gemm->options & NPU_GEMM_TRANSPOSE_A));
+	gemm->b = matrix(desc->b, desc->ldb, gemm->k, gemm->n, element,
+			 by_column != !!(gemm->options & NPU_GEMM_TRANSPOSE_B));
+	gemm->c = matrix(desc->c, desc->ldc, gemm->m, gemm->n,
+			 gemm->options & NPU_GEMM_WIDE ? sizeof(uint32_t) : element, by_column);
+}
+
+enum npu_step npu_gemm_start(struct npu_core *core)
+{
+	const struct npu_desc_gemm *desc = &core->desc.gemm;
+	struct npu_gemm *gemm = &core->gemm;
+
+	/* The sums that the user's DPU has yet to read are about to be overwritten. */
+	if (gemm->output == NPU_GEMM_FEEDING)
+		core->dpu.port[NPU_PORT_I0] = (struct npu_dpu_stream){ 0 };
+	gemm->output = NPU_GEMM_IDLE;
+
+	describe(gemm, desc);
+	if (gemm->dtype >= NPU_DTYPES || NPU_FLAGS_HIGH(desc->header.flags) >= NPU_LAYOUTS)
+		return npu_core_refuse(core, &desc->header.flags);
+	if (!options_are_valid(gemm->options, gemm->dtype, desc->header.size))
+		return npu_core_refuse(core, &desc->header.tag);
+	if (!all_zero(desc->zero, sizeof(desc->zero)))
+		return npu_core_refuse(core, desc->zero);
+	if (!gemm->m || !gemm->n)
+		return NPU_STEP_DONE;
+
+	gemm->output = gemm->options & NPU_GEMM_TO_DPU ? NPU_GEMM_ARMED : NPU_GEMM_MEMORY;
+	npu_gemm_first_tile(gemm);
+	if (gemm->output == NPU_GEMM_ARMED)
+		return NPU_STEP_DONE;
+	if (!(gemm->options & NPU_GEMM_WIDE))
+		npu_gemm_build_epilogue(core);
+	return npu_core_continue(core, sum_tile);
+}

@@ -1,0 +1,169 @@
+// SPDX-License-Identifier: MIT
+/* Summing one tile of a GEMM: pack a stretch of A and of B, multiply, and repeat along k. */
+#include "engine/core.h"
+
+/* For the cycle rule: the array takes one row of A against a square of B each cycle. */
+#define ARRAY_SIZE_K 64
+#define MICRO_TILES_PER_STEP 32
+
+static size_t per_word(const struct npu_gemm *gemm)
+{
+	return gemm->dtype == NPU_DTYPE_INT8 ? 2 : 1;
+}
+
+static size_t depth_words(const struct npu_gemm *gemm)
+{
+	return div_round_up(gemm->depth, per_word(gemm));
+}
+
+/* An odd number of cache lines, so that packing spreads over the cache's sets. */
+static size_t panel_words(const struct npu_gemm *gemm)
+{
+	return (depth_words(gemm) | 1) * NPU_GEMM_COLUMNS;
+}
+
+void npu_gemm_first_tile(struct npu_gemm *gemm)
+{
+	gemm->max_rows = NPU_TILE_ROWS;
+	gemm->max_columns = NPU_TILE_COLUMNS;
+	if (gemm->output == NPU_GEMM_ARMED && gemm->n > NPU_TILE_COLUMNS) {
+		gemm->max_rows /= NPU_TILE_MAX_COLUMNS / NPU_TILE_COLUMNS;
+		gemm->max_columns = NPU_TILE_MAX_COLUMNS;
+		if (gemm->n > NPU_TILE_MAX_COLUMNS)
+			gemm->max_rows = 1;
+	}
+	gemm->tile = (struct npu_block){ .data = gemm->window + NPU_TILE_LEFTOVER };
+	gemm->phase = NPU_GEMM_NEXT_TILE;
+}
+
+bool npu_gemm_has_next_tile(const struct npu_gemm *gemm)
+{
+	const struct npu_block *tile = &gemm->tile;
+
+	return tile->row + tile->rows < gemm->m || tile->column + tile->columns < gemm->n;
+}
+
+/* Moves on to the next stretch of k, or ends the tile. */
+static enum npu_step next_stretch(struct npu_gemm *gemm)
+{
+	size_t words = NPU_GEMM_DEPTH * NPU_TILE_COLUMNS / gemm->max_columns;
+
+	gemm->k_done += gemm->depth;
+	gemm->depth = min_u64(gemm->k - gemm->k_done, words * per_word(gemm));
+	gemm->progress = 0;
+	gemm->phase = gemm->depth ? NPU_GEMM_PACK_A : NPU_GEMM_NEXT_TILE;
+	return gemm->depth ? NPU_STEP_MORE : NPU_STEP_DONE;
+}
+
+static enum npu_step next_tile(struct npu_gemm *gemm)
+{
+	struct npu_block *tile = &gemm->tile;
+
+	tile->column += tile->columns;
+	if (tile->column == gemm->n) {
+		tile->column = 0;
+		tile->row += tile->rows;
+	}
+	tile->rows = min_u64(gemm->m - tile->row, gemm->max_rows);
+	tile->columns = min_u64(gemm->n - tile->column, gemm->max_columns);
+	tile->pitch = round_up(tile->columns, NPU_DPU_LANES) * sizeof(uint32_t);
+	memset(tile->data, 0, round_up(tile->rows, NPU_GEMM_ROWS) * tile->pitch);
+
+	gemm->k_done = 0;
+	gemm->depth = 0;
+	return next_stretch(gemm);
+}
+
+/* Rows past the tile's last keep what they held: their sums are never read. */
+static enum npu_step pack_a(struct npu_core *core)
+{
+	struct npu_gemm *gemm = &core->gemm;
+	size_t padded = round_up(gemm->depth, 16);
+	const struct npu_block block = {
+		.row = gemm->tile.row,
+		.column = gemm->k_done,
+		.rows = gemm->tile.rows,
+		.columns = gemm->depth,
+		.data = gemm->raw,
+		.pitch = padded * gemm->a.element + 64,
+	};
+
+	if (!npu_matrix_read(&core->mem, &gemm->a, &block))
+		return NPU_STEP_FAULT;
+	for (size_t row = 0; row < block.rows; row++)
+		core->kernels->widen[gemm->dtype](&gemm->packed_a[row * NPU_GEMM_DEPTH],
+						  block.data + row * block.pitch, padded);
+
+	core->counters.cycles += block.rows * div_round_up(gemm->tile.columns, NPU_DPU_LANES) *
+				 div_round_up(gemm->depth, ARRAY_SIZE_K);
+	gemm->phase = NPU_GEMM_PACK_B;
+	return NPU_STEP_MORE;
+}
+
+static enum npu_step pack_b(struct npu_core *core)
+{
+	struct npu_gemm *gemm = &core->gemm;
+	size_t columns = round_up(gemm->tile.columns, NPU_GEMM_COLUMNS), step = per_word(gemm);
+	const struct npu_block block = {
+		.row = gemm->k_done + gemm->progress,
+		.column = gemm->tile.column,
+		.rows = min_u64(gemm->depth - gemm->progress, NPU_PACK_DEPTH * step),
+		.columns = gemm->tile.columns,
+		.data = gemm->raw,
+		.pitch = columns * gemm->b.element + 64,
+	};
+
+	if (!npu_matrix_read(&core->mem, &gemm->b, &block))
+		return NPU_STEP_FAULT;
+	/* An odd k leaves half a word, which must add nothing whatever A holds there. */
+	if (block.rows % step)
+		memset(block.data + block.rows * block.pitch, 0, block.pitch);
+	for (size_t row = 0; row < block.rows; row += step)
+		core->kernels->pack[gemm->dtype](
+			&gemm->packed_b[(gemm->progress + row) / step * NPU_GEMM_COLUMNS],
+			panel_words(gemm), block.data + row * block.pitch, block.pitch, columns);
+
+	gemm->progress += block.rows;
+	if (gemm->progress == gemm->depth) {
+		gemm->progress = 0;
+		gemm->phase = NPU_GEMM_MULTIPLY;
+	}
+	return NPU_STEP_MORE;
+}
+
+/* A panel of B stays in the first-level cache while the rows of A pass over it. */
+static enum npu_step multiply(struct npu_core *core)
+{
+	struct npu_gemm *gemm = &core->gemm;
+	npu_tile_fn *micro_tile = core->kernels->tile[gemm->dtype];
+	size_t pitch = gemm->tile.pitch / sizeof(uint32_t), depth = depth_words(gemm);
+	uint32_t *sums = (uint32_t *)gemm->tile.data;
+
+	for (unsigned int done = 0; done < MICRO_TILES_PER_STEP;) {
+		size_t column = gemm->progress;
+		const uint32_t *panel =
+			&gemm->packed_b[column / NPU_GEMM_COLUMNS * panel_words(gemm)];
+
+		for (size_t row = 0; row < gemm->tile.rows; row += NPU_GEMM_ROWS, done++)
+			micro_tile(&sums[row * pitch + column], pitch,
+				   &gemm->packed_a[row * NPU_GEMM_DEPTH], panel, depth);
+		gemm->progress += NPU_GEMM_COLUMNS;
+		if (gemm->progress >= gemm->tile.columns)
+			return next_stretch(gemm);
+	}
+	return NPU_STEP_MORE;
+}
+
+enum npu_step npu_gemm_sum_tile(struct npu_core *core)
+{
+	switch (core->gemm.phase) {
+	case NPU_GEMM_NEXT_TILE:
+		return next_tile(&core->gemm);
+	case NPU_GEMM_PACK_A:
+		return pack_a(core);
+	case NPU_GEMM_PACK_B:
+		return pack_b(core);
+	default:
+		return multiply(core);
+	}
+}

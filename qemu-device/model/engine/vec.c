@@ -1,0 +1,236 @@
+// SPDX-License-Identifier: MIT
+#include "engine/core.h"
+
+/* Even a compensated f18 sum drifts after some thousands of terms in a lane. */
+#define VALUES_PER_FOLD 4096
+
+static void add_elementwise(struct npu_core *core, enum npu_vec_op op)
+{
+	static const struct {
+		enum npu_fragment fragment;
+		bool scaled;
+	} ops[NPU_VEC_OPS] = {
+		[NPU_VEC_RELU] = { NPU_FRAGMENT_RELU, false },
+		[NPU_VEC_ADD] = { NPU_FRAGMENT_ADD, false },
+		[NPU_VEC_MUL] = { NPU_FRAGMENT_MUL, false },
+		[NPU_VEC_RELU6] = { NPU_FRAGMENT_RELU6, false },
+		[NPU_VEC_LEAKYRELU] = { NPU_FRAGMENT_LEAKYRELU, false },
+		[NPU_VEC_GELU] = { NPU_FRAGMENT_GELU, true },
+		[NPU_VEC_SIGMOID] = { NPU_FRAGMENT_SIGMOID, true },
+		[NPU_VEC_TANH] = { NPU_FRAGMENT_TANH, true },
+		[NPU_VEC_HARDSIGMOID] = { NPU_FRAGMENT_HARDSIGMOID, true },
+		[NPU_VEC_HARDTANH] = { NPU_FRAGMENT_HARDTANH, true },
+	};
+	struct npu_builtin *builtin = &core->builtin;
+	struct npu_vec *vec = &core->vec;
+
+	vec->binary = op == NPU_VEC_ADD || op == NPU_VEC_MUL;
+	npu_builtin_add(builtin, NPU_FRAGMENT_LOAD);
+	if (vec->binary)
+		npu_builtin_add(builtin, NPU_FRAGMENT_LOAD_OTHER);
+	if (op == NPU_VEC_LEAKYRELU && builtin->dtype == NPU_DTYPE_INT8)
+		npu_builtin_add(builtin, NPU_FRAGMENT_LEAKYRELU_INT);
+	else if (ops[op].scaled)
+		npu_builtin_add_scaled(builtin, ops[op].fragment);
+	else
+		npu_builtin_add(builtin, ops[op].fragment);
+	npu_builtin_add(builtin, NPU_FRAGMENT_STORE);
+	vec->pass[vec->passes++] = (struct npu_vec_pass){ .body = npu_builtin_section(builtin) };
+}
+
+/* Starts a pass. The fragments added so far run before it, and those that follow are its body. */
+static struct npu_vec_pass *begin_pass(struct npu_core *core, enum npu_fragment first)
+{
+	struct npu_vec_pass *pass = &core->vec.pass[core->vec.passes++];
+
+	*pass = (struct npu_vec_pass){ .before = npu_builtin_section(&core->builtin) };
+	npu_builtin_add(&core->builtin, NPU_FRAGMENT_LOAD);
+	npu_builtin_add(&core->builtin, first);
+	return pass;
+}
+
+/* A pass that leaves in x the row's sum of @first, then @second, of each element. */
+static void add_sum(struct npu_core *core, enum npu_fragment first, enum npu_fragment second)
+{
+	struct npu_builtin *builtin = &core->builtin;
+	struct npu_vec_pass *pass;
+
+	npu_builtin_add(builtin, NPU_FRAGMENT_SUM_BEGIN);
+	pass = begin_pass(core, first);
+	npu_builtin_add(builtin, second);
+	npu_builtin_add(builtin, NPU_FRAGMENT_SUM_ADD);
+	pass->body = npu_builtin_section(builtin);
+	npu_builtin_add(builtin, NPU_FRAGMENT_SUM_FOLD);
+	pass->fold_words = builtin->words - builtin->section_start;
+	npu_builtin_add(builtin, NPU_FRAGMENT_SUM_END);
+	pass->after = npu_builtin_section(builtin);
+}
+
+static void add_output(struct npu_core *core, enum npu_fragment first, enum npu_fragment second)
+{
+	struct npu_vec_pass *pass = begin_pass(core, first);
+
+	npu_builtin_add(&core->builtin, second);
+	npu_builtin_add(&core->builtin, NPU_FRAGMENT_STORE);
+	pass->body = npu_builtin_section(&core->builtin);
+}
+
+static void add_softmax(struct npu_core *core)
+{
+	struct npu_builtin *builtin = &core->builtin;
+	struct npu_vec_pass *pass;
+
+	npu_builtin_set(builtin, NPU_PARAMETER_ONE_OUT, builtin->dtype == NPU_DTYPE_INT8 ? 127 : 1);
+	npu_builtin_add(builtin, NPU_FRAGMENT_MAX_BEGIN);
+	pass = begin_pass(core, NPU_FRAGMENT_MAX_ADD);
+	pass->body = npu_builtin_section(builtin);
+
+	npu_builtin_add(builtin, NPU_FRAGMENT_MAX_END);
+	add_sum(core, NPU_FRAGMENT_EXP, NPU_FRAGMENT_NOTHING);
+	npu_builtin_add(builtin, NPU_FRAGMENT_INVERSE_ROOT);
+	npu_builtin_add(builtin, NPU_FRAGMENT_SOFTMAX_GAIN);
+	add_output(core, NPU_FRAGMENT_EXP, NPU_FRAGMENT_APPLY_GAIN);
+}
+
+static void add_norm(struct npu_core *core, bool rms, uint32_t length)
+{
+	struct npu_builtin *builtin = &core->builtin;
+	float one = builtin->dtype == NPU_DTYPE_INT8 ? 16 : 1;
+
+	npu_builtin_set(builtin, NPU_PARAMETER_ONE_OUT, one);
+	npu_builtin_set(builtin, NPU_PARAMETER_EPSILON, 1e-5f * one * one);
+	npu_builtin_set(builtin, NPU_PARAMETER_PER_ELEMENT, 1 / (float)length);
+	npu_builtin_add(builtin, NPU_FRAGMENT_NORM_BEGIN);
+	for (unsigned int i = 0; !rms && i < 3; i++) {
+		add_sum(core, NPU_FRAGMENT_CENTRE, NPU_FRAGMENT_NOTHING);
+		npu_builtin_add(builtin, i < 2 ? NPU_FRAGMENT_MOVE_MEAN : NPU_FRAGMENT_KEEP_REST);
+	}
+	add_sum(core, NPU_FRAGMENT_CENTRE, NPU_FRAGMENT_MEAN_SQUARE);
+	npu_builtin_add(builtin, NPU_FRAGMENT_ADD_EPSILON);
+	npu_builtin_add(builtin, NPU_FRAGMENT_INVERSE_ROOT);
+	npu_builtin_add(builtin, NPU_FRAGMENT_NORM_GAIN);
+	add_output(core, NPU_FRAGMENT_CENTRE, NPU_FRAGMENT_APPLY_GAIN);
+}
+
+/* The last value is filled out with the last element, which leaves a maximum as it is. */
+static bool stage(struct npu_core *core, enum npu_port port, uint64_t address, size_t bytes)
+{
+	size_t element = npu_dtype_size(core->builtin.dtype);
+	size_t padded = round_up(bytes, NPU_DPU_LANES * element);
+	uint8_t *elements = core->vec.elements;
+
+	if (!npu_mem_read(&core->mem, address, elements, bytes))
+		return false;
+	for (size_t i = bytes; i < padded; i++)
+		elements[i] = elements[bytes - element + i % element];
+	npu_builtin_stage(&core->builtin, port, elements, padded / element / NPU_DPU_LANES);
+	return true;
+}
+
+/* In a pass that sums, i1 is 1 for each element and 0 for the filling. */
+static void stage_mask(struct npu_builtin *builtin, size_t count, size_t values)
+{
+	uint8_t *mask = builtin->beats[NPU_PORT_I1];
+
+	memset(mask, 1, count);
+	memset(mask + count, 0, values * NPU_DPU_LANES - count);
+	builtin->staged[NPU_PORT_I1] = values;
+}
+
+static enum npu_step advance(struct npu_vec *vec, size_t bytes)
+{
+	vec->done += bytes;
+	if (vec->done < vec->row_bytes)
+		return NPU_STEP_MORE;
+	vec->done = 0;
+	if (++vec->current < vec->passes)
+		return NPU_STEP_MORE;
+	vec->current = 0;
+	vec->src += vec->row_bytes;
+	vec->dst += vec->row_bytes;
+	return --vec->rows_left ? NPU_STEP_MORE : NPU_STEP_DONE;
+}
+
+static enum npu_step run_chunk(struct npu_core *core)
+{
+	struct npu_vec *vec = &core->vec;
+	const struct npu_vec_pass *pass = &vec->pass[vec->current];
+	size_t element = npu_dtype_size(core->builtin.dtype), value_bytes = NPU_DPU_LANES * element;
+	size_t bytes = min_u64(vec->row_bytes - vec->done, NPU_BUILTIN_VALUES * value_bytes);
+	struct npu_cmd_loop sections[] = { pass->before, pass->body, pass->after };
+
+	sections[0].count = !vec->done;
+	sections[1].count = div_round_up(bytes, value_bytes);
+	if (vec->done + bytes < vec->row_bytes) {
+		sections[2].length = pass->fold_words;
+		sections[2].count = (vec->done + bytes) % (VALUES_PER_FOLD * value_bytes) == 0;
+	}
+
+	if (!stage(core, NPU_PORT_I0, vec->src + vec->done, bytes) ||
+	    (vec->binary && !stage(core, NPU_PORT_I1, vec->dst + vec->done, bytes)))
+		return NPU_STEP_FAULT;
+	if (pass->fold_words)
+		stage_mask(&core->builtin, bytes / element, sections[1].count);
+	if (!npu_builtin_run(&core->builtin, sections, NPU_CMD_MAIN_LOOPS, vec->elements))
+		return NPU_STEP_FAULT;
+	if (vec->current + 1 == vec->passes &&
+	    !npu_mem_write(&core->mem, vec->dst + vec->done, vec->elements, bytes))
+		return NPU_STEP_FAULT;
+	return advance(vec, bytes);
+}
+
+static enum npu_step start(struct npu_core *core, enum npu_vec_op op, uint32_t row_bytes,
+			   uint32_t rows)
+{
+	const struct npu_desc_vec *desc = &core->desc.vec;
+	enum npu_dtype dtype = NPU_FLAGS_HIGH(desc->header.flags);
+	struct npu_vec *vec = &core->vec;
+
+	if (dtype > NPU_DTYPE_FP8 || (op >= NPU_VEC_DRELU && op <= NPU_VEC_DLAYERNORM))
+		return npu_core_refuse(core, &desc->header.flags);
+	if (row_bytes % npu_dtype_size(dtype))
+		return npu_core_refuse(core, &desc->bytes);
+	if (!row_bytes || !rows)
+		return NPU_STEP_DONE;
+
+	memset(vec, 0, offsetof(struct npu_vec, elements));
+	vec->src = desc->src;
+	vec->dst = desc->dst;
+	vec->row_bytes = row_bytes;
+	vec->rows_left = rows;
+
+	npu_builtin_begin(&core->builtin, dtype);
+	if (op == NPU_VEC_SOFTMAX || op == NPU_VEC_LAYERNORM)
+		core->builtin.format[NPU_PORT_I1] = NPU_DPU_INT;
+	if (op == NPU_VEC_SOFTMAX)
+		add_softmax(core);
+	else if (op == NPU_VEC_LAYERNORM)
+		add_norm(core, desc->header.tag & NPU_VEC_RMS, row_bytes / npu_dtype_size(dtype));
+	else
+		add_elementwise(core, op);
+	return npu_core_continue(core, run_chunk);
+}
+
+enum npu_step npu_vec_start(struct npu_core *core)
+{
+	const struct npu_desc_vec *desc = &core->desc.vec;
+	enum npu_vec_op op = NPU_FLAGS_LOW(desc->header.flags);
+
+	if (desc->header.tag & ~(op == NPU_VEC_LAYERNORM ? NPU_VEC_RMS : 0))
+		return npu_core_refuse(core, &desc->header.tag);
+	if (desc->row_bytes && desc->bytes % desc->row_bytes)
+		return npu_core_refuse(core, &desc->row_bytes);
+	if (desc->row_bytes && (op == NPU_VEC_SOFTMAX || op == NPU_VEC_LAYERNORM))
+		return start(core, op, desc->row_bytes, desc->bytes / desc->row_bytes);
+	return start(core, op, desc->bytes, 1);
+}
+
+/* Its flags, src and dst lie where a vec op's do. */
+enum npu_step npu_softmax_start(struct npu_core *core)
+{
+	const struct npu_desc_softmax *desc = &core->desc.softmax;
+
+	if (desc->zero)
+		return npu_core_refuse(core, &desc->zero);
+	return start(core, NPU_VEC_SOFTMAX, desc->row_bytes, desc->rows);
+}

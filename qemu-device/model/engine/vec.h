@@ -1,0 +1,36 @@
+/* SPDX-License-Identifier: MIT */
+/* Vec ops and softmax: passes over each row, of which the last writes it. */
+#ifndef NPU_MODEL_VEC_H
+#define NPU_MODEL_VEC_H
+
+#include "engine/builtin.h"
+
+#define NPU_VEC_MAX_PASSES 5
+
+struct npu_core;
+
+struct npu_vec_pass {
+	/* Run before the row, for each of its values, and after it. */
+	struct npu_cmd_loop before, body, after;
+	/* In a pass that sums, the first words of @after: they empty the inner sum. */
+	uint16_t fold_words;
+};
+
+struct npu_vec {
+	struct npu_vec_pass pass[NPU_VEC_MAX_PASSES];
+	unsigned int passes;
+	/* The op combines src with the old dst. */
+	bool binary;
+
+	uint64_t src, dst;
+	uint32_t row_bytes, rows_left;
+	unsigned int current;
+	uint32_t done;
+
+	uint8_t elements[NPU_BUILTIN_VALUES * NPU_DPU_LANES * sizeof(uint16_t)];
+};
+
+enum npu_step npu_vec_start(struct npu_core *core);
+enum npu_step npu_softmax_start(struct npu_core *core);
+
+#endif /* NPU_MODEL_VEC_H */

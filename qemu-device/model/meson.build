@@ -1,0 +1,49 @@
+# SPDX-License-Identifier: MIT
+model_includes = [include_directories('.'), uapi]
+
+programs = custom_target('programs',
+  input: ['programs/tables.s', 'programs/elementwise.s', 'programs/rows.s'],
+  output: ['programs.c', 'programs.h'],
+  command: [dpu_embed, '@OUTPUT0@', '@OUTPUT1@', '@INPUT@'])
+
+# A fused multiply-add would round once where the DPU rounds twice.
+model_args = ['-ffp-contract=off', '-fno-strict-aliasing']
+
+avx2_objects = []
+if host_machine.cpu_family() == 'x86_64'
+  avx2_objects = static_library('npu-avx2',
+    'kernels/dpu_avx2.c', 'kernels/gemm_avx2.c',
+    c_args: model_args + ['-mavx2', '-mfma', '-mf16c'],
+    include_directories: model_includes,
+    gnu_symbol_visibility: 'hidden').extract_all_objects(recursive: false)
+endif
+
+model_sources = files(
+  'mem.c',
+  'dpu/cmdgen.c', 'dpu/dpu.c', 'dpu/insn.c', 'dpu/plan.c', 'dpu/stream.c',
+  'engine/builtin.c', 'engine/core.c', 'engine/dma.c', 'engine/dpu_op.c',
+  'engine/gemm.c', 'engine/gemm_output.c', 'engine/gemm_tile.c',
+  'engine/matrix.c', 'engine/vec.c',
+  'kernels/dpu_portable.c', 'kernels/gemm_portable.c', 'kernels/kernels.c',
+  'shell/event.c', 'shell/job.c', 'shell/model.c', 'shell/queue.c',
+  'shell/regs.c', 'shell/runner.c')
+
+model_lib = static_library('npu-model', model_sources, programs,
+  objects: avx2_objects,
+  c_args: model_args,
+  include_directories: model_includes,
+  dependencies: threads,
+  gnu_symbol_visibility: 'hidden')
+
+model = declare_dependency(
+  link_with: model_lib,
+  sources: programs[1],
+  include_directories: model_includes,
+  dependencies: threads)
+
+# For QEMU's build. Meson's own archive is thin, and so could not be copied there.
+custom_target('whole-archive',
+  input: model_lib.extract_all_objects(recursive: true),
+  output: 'libnpu-qemu.a',
+  command: ['sh', '-c', 'rm -f "$0" && ar rcsD "$0" "$@"', '@OUTPUT@', '@INPUT@'],
+  build_by_default: true)

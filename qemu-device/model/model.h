@@ -1,0 +1,75 @@
+/* SPDX-License-Identifier: MIT */
+/*
+ * The NPU model, as its host sees it: registers in, DMA and interrupts out.
+ *
+ * The host lends it one thread, the worker, which runs
+ *
+ *	while (npu_model_wait(model))
+ *		npu_model_run_slice(model);
+ *
+ * Every other call is safe from any thread, and none waits for the worker.
+ */
+#ifndef NPU_MODEL_H
+#define NPU_MODEL_H
+
+#include <stdbool.h>
+#include <stdint.h>
+
+struct npu_model;
+
+/* The model holds no lock of its own while it makes these calls. */
+struct npu_model_host {
+	/*
+	 * From the worker: give the bytes of the page at a bus address, or NULL.
+	 * They must stay valid until release().
+	 */
+	void *(*map)(void *opaque, uint64_t page, bool write);
+	/* Optional. From the worker, as each slice ends. */
+	void (*release)(void *opaque);
+	/* From any thread: npu_model_poll_irq() has news. */
+	void (*irq_changed)(void *opaque);
+	/* Optional. From the worker: a queue has latched an enum npu_error. */
+	void (*faulted)(void *opaque, unsigned int queue, unsigned int error, uint64_t address,
+			uint32_t offset);
+	void *opaque;
+};
+
+struct npu_model_config {
+	/* From 1 to NPU_MAX_QUEUES. */
+	unsigned int queues;
+	/* Use the portable kernels even where the CPU has AVX2. */
+	bool portable;
+	/* Be the bare shell: no calls, page tables or global block. */
+	bool no_mmu;
+};
+
+struct npu_model_irq {
+	/* An enabled cause has arisen since the last poll: send a message. */
+	bool edge;
+	/* An enabled cause is pending: hold the line. */
+	bool level;
+};
+
+/* Returns NULL for a bad configuration, or when memory runs out. */
+struct npu_model *npu_model_new(const struct npu_model_config *config,
+				const struct npu_model_host *host);
+/* The worker must have left its loop. */
+void npu_model_free(struct npu_model *model);
+
+/* These return false where there is no such register, or it refuses the value. */
+bool npu_model_read(struct npu_model *model, uint64_t offset, uint32_t *value);
+bool npu_model_write(struct npu_model *model, uint64_t offset, uint32_t value);
+
+struct npu_model_irq npu_model_poll_irq(struct npu_model *model);
+
+/* These three cut the current slice short, but return before it has ended. */
+void npu_model_reset(struct npu_model *model);
+void npu_model_pause(struct npu_model *model, bool paused);
+void npu_model_stop(struct npu_model *model);
+
+/* Sleeps until there is work. Returns false after npu_model_stop(). */
+bool npu_model_wait(struct npu_model *model);
+/* Gives the next queue its turn. Returns false if none had work. */
+bool npu_model_run_slice(struct npu_model *model);
+
+#endif /* NPU_MODEL_H */

@@ -1,0 +1,126 @@
+; SPDX-License-Identifier: MIT
+;
+; Fragments of softmax and the norms, which pass over a row several times.
+
+.name sum a4
+.name lost a5
+.name outer_sum a6
+.name outer_lost a7
+
+; The row's maximum for softmax, and its mean for a norm.
+.variable centre
+; What the true mean exceeds that f18 by.
+.variable rest
+.variable gain
+
+; What stands for 1.0 in the output.
+.parameter one_out
+.parameter epsilon
+; 1 / the row's length
+.parameter per_element
+
+.const minus_infinity -inf
+
+.fragment max_begin
+	mv	sum, minus_infinity
+
+.fragment max_add
+	max	sum, sum, x
+
+.fragment max_end
+	maxr	centre, sum
+
+; Kahan sums, one in each lane: lost is what the last addition rounded away.
+; The engine folds the inner sum into an outer one before it grows too long.
+.fragment sum_begin
+	mv	sum, zero
+	mv	lost, zero
+	mv	outer_sum, zero
+	mv	outer_lost, zero
+
+; i1 is 0 in the lanes past the row's end.
+.fragment sum_add
+	mul	x, x, i1
+	add	x, x, lost
+	add	t, sum, x
+	sub	u, sum, t
+	add	lost, u, x
+	mv	sum, t
+
+.fragment sum_fold
+	add	x, outer_lost, lost
+	add	x, x, sum
+	add	t, outer_sum, x
+	sub	u, outer_sum, t
+	add	outer_lost, u, x
+	mv	outer_sum, t
+	mv	sum, zero
+	mv	lost, zero
+
+.fragment sum_end
+	add	x, outer_sum, outer_lost
+	sumr	x, x
+
+; e^(x - centre)
+.const minus_31 -31
+.fragment exp
+	sub	x, x, centre
+	max	x, x, minus_31
+	lut	t, x, exp_whole
+	lut	u, x, exp_of_whole
+	sub	x, x, t
+	lut	x, x, exp_of_rest
+	mul	x, x, u
+
+; Keeps x, and leaves 1 / sqrt(x) in other: two tables, then a Newton step.
+.pair newton_root -0.5 1.5
+.fragment inverse_root
+	lut	other, x, root_coarse
+	mul	t, x, other
+	mul	t, t, other
+	lut	u, t, root_fine
+	mul	t, t, u
+	mul	t, t, u
+	maddc	t, t, newton_root
+	mul	u, u, t
+	mul	other, other, u
+
+; Squaring gives 1 / x, and a Newton step takes out the error that this doubled.
+.pair newton_inverse -1 1
+.fragment softmax_gain
+	mul	other, other, other
+	mul	t, x, other
+	maddc	t, t, newton_inverse
+	madd	other, other, t, other
+	mul	gain, other, one_out
+
+.fragment apply_gain
+	mul	x, x, gain
+
+; The first mean is rough. The second moves it to the nearest f18, which is exact
+; for a constant row, and the third finds the rest.
+.fragment norm_begin
+	mv	centre, zero
+	mv	rest, zero
+
+.fragment centre
+	sub	x, x, centre
+	sub	x, x, rest
+
+.fragment move_mean
+	mul	x, x, per_element
+	add	centre, x, centre
+
+.fragment keep_rest
+	mul	rest, x, per_element
+
+; Dividing each term keeps a long row's sum within range.
+.fragment mean_square
+	mul	t, x, per_element
+	mul	x, x, t
+
+.fragment add_epsilon
+	add	x, x, epsilon
+
+.fragment norm_gain
+	mul	gain, other, one_out

@@ -1,0 +1,53 @@
+// SPDX-License-Identifier: MIT
+/* The event descriptors. The host shares the flags, so they are under the lock. */
+#include "shell/shell.h"
+
+enum npu_step npu_event_signal(struct npu_runner *runner)
+{
+	const struct npu_desc_header *header = &runner->core.desc.header;
+	struct npu_queue *queue = runner->queue;
+
+	npu_model_lock(runner->model);
+	if (!queue->stale) {
+		npu_bitmap_set(&queue->events, header->tag);
+		if (header->flags & NPU_EVENT_IRQ)
+			npu_bitmap_set(&queue->raised, header->tag);
+	}
+	npu_model_unlock(runner->model);
+
+	/* However many are raised, the slice ends in one interrupt. */
+	if (header->flags & NPU_EVENT_IRQ) {
+		runner->irq |= NPU_IRQ_EVENT;
+		runner->job.result.flags |= NPU_RESULT_RAISED;
+	}
+	return NPU_STEP_DONE;
+}
+
+enum npu_step npu_event_wait(struct npu_runner *runner)
+{
+	bool may_block = !runner->in_job || runner->job.call.header.flags & NPU_CALL_HOST_EVENTS;
+	uint32_t event = runner->core.desc.header.tag;
+	struct npu_queue *queue = runner->queue;
+	bool taken = false;
+
+	npu_model_lock(runner->model);
+	if (!queue->stale) {
+		taken = npu_bitmap_take(&queue->events, event);
+		queue->regs.blocked = !taken && may_block;
+		queue->regs.awaited = event;
+	}
+	npu_model_unlock(runner->model);
+
+	if (taken)
+		return NPU_STEP_DONE;
+	return may_block ? NPU_STEP_BLOCKED :
+			   npu_core_fail(&runner->core, NPU_ERR_EVENT_DEADLOCK, event);
+}
+
+void npu_event_clear_all(struct npu_runner *runner)
+{
+	npu_model_lock(runner->model);
+	if (!runner->queue->stale)
+		npu_bitmap_clear(&runner->queue->events);
+	npu_model_unlock(runner->model);
+}

@@ -1,0 +1,92 @@
+// SPDX-License-Identifier: MIT
+/* The call descriptor: entering a job, timing it, and reporting its result. */
+#include <time.h>
+
+#include "shell/shell.h"
+
+/* The worker's own time, so that a busy or stopped host times nobody out. */
+static uint64_t running_time_ns(void)
+{
+	struct timespec now;
+
+	clock_gettime(CLOCK_THREAD_CPUTIME_ID, &now);
+	return now.tv_sec * 1000000000ULL + now.tv_nsec;
+}
+
+void npu_job_start_clock(struct npu_runner *runner)
+{
+	runner->clock_ns = running_time_ns();
+}
+
+bool npu_job_charge(struct npu_runner *runner)
+{
+	struct npu_job *job = &runner->job;
+	uint64_t before = runner->clock_ns;
+
+	npu_job_start_clock(runner);
+	job->result.busy_ns += runner->clock_ns - before;
+	return !job->call.budget_ns || job->result.busy_ns <= job->call.budget_ns;
+}
+
+enum npu_step npu_job_start(struct npu_runner *runner)
+{
+	struct npu_core *core = &runner->core;
+	const struct npu_desc_call *call = &core->desc.call;
+
+	if (call->priority > NPU_CALL_MAX_PRIORITY)
+		return npu_core_refuse(core, &call->priority);
+	if (call->zero)
+		return npu_core_refuse(core, &call->zero);
+	if ((call->address | call->size) % NPU_DESC_UNIT || call->root % NPU_PAGE_SIZE ||
+	    call->result % sizeof(struct npu_result))
+		return npu_core_fail(core, NPU_ERR_ALIGNMENT, 0);
+
+	runner->job = (struct npu_job){ .call = *call, .at_start = core->counters };
+	runner->in_job = true;
+	/* The job's descriptors come next. The call itself retires after them. */
+	runner->busy = false;
+	npu_job_start_clock(runner);
+	npu_core_clear(core);
+	npu_mem_use_tables(&core->mem, call->root);
+	if (!(call->header.flags & NPU_CALL_HOST_EVENTS))
+		npu_event_clear_all(runner);
+	return NPU_STEP_MORE;
+}
+
+/* The host may be watching the number, so that goes last. */
+static bool write_result(struct npu_mem *mem, const struct npu_job *job)
+{
+	struct npu_result *to = (void *)npu_mem_at(mem, job->call.result, true);
+	size_t skip = sizeof(to->seqno);
+
+	if (!to)
+		return false;
+	memcpy((uint8_t *)to + skip, (const uint8_t *)&job->result + skip, sizeof(*to) - skip);
+	__atomic_store_n(&to->seqno, job->call.seqno, __ATOMIC_RELEASE);
+	return true;
+}
+
+bool npu_job_finish(struct npu_runner *runner, bool failed)
+{
+	struct npu_core *core = &runner->core;
+	struct npu_job *job = &runner->job;
+	struct npu_result *result = &job->result;
+
+	npu_job_charge(runner);
+	result->cycles = core->counters.cycles - job->at_start.cycles;
+	result->dpu_busy = core->counters.dpu_busy - job->at_start.dpu_busy;
+	result->dpu_stalled = core->counters.dpu_stalled - job->at_start.dpu_stalled;
+	if (failed) {
+		result->error = core->fault.error;
+		result->detail = core->fault.detail;
+		result->address = core->fault.address;
+		result->offset = job->offset;
+	}
+
+	/* The job's streams hold virtual addresses, which the ring must not take for bus ones. */
+	npu_core_clear(core);
+	npu_mem_use_bus(&core->mem);
+	runner->in_job = false;
+	runner->irq |= NPU_IRQ_RESULT;
+	return write_result(&core->mem, job);
+}

@@ -1,0 +1,166 @@
+// SPDX-License-Identifier: MIT
+/* The model's life, and the worker's turns among the queues. */
+#include <stdlib.h>
+
+#include "shell/shell.h"
+
+#define SHELL_CAPS                                                                          \
+	(NPU_CAP_COPY | NPU_CAP_STRIDED | NPU_CAP_GATHER | NPU_CAP_SCATTER | NPU_CAP_GEMM | \
+	 NPU_CAP_VEC_OP | NPU_CAP_SOFTMAX | NPU_CAP_EVENT_IRQ)
+
+struct npu_model *npu_model_new(const struct npu_model_config *config,
+				const struct npu_model_host *host)
+{
+	struct npu_model *model;
+
+	if (config->queues < 1 || config->queues > NPU_MAX_QUEUES)
+		return NULL;
+	model = calloc(1, sizeof(*model) + config->queues * sizeof(model->queue[0]));
+	if (!model)
+		return NULL;
+
+	model->config = *config;
+	model->host = *host;
+	model->caps = SHELL_CAPS;
+	if (!config->no_mmu)
+		model->caps |= NPU_CAP_MMU | NPU_CAP_DPU | NPU_CAP_DMA_ND;
+	npu_kernels_init(&model->kernels, config->portable);
+	pthread_mutex_init(&model->lock, NULL);
+	pthread_cond_init(&model->wake, NULL);
+	return model;
+}
+
+void npu_model_free(struct npu_model *model)
+{
+	if (!model)
+		return;
+	for (unsigned int i = 0; i < model->config.queues; i++)
+		npu_runner_free(model->queue[i].runner);
+	pthread_cond_destroy(&model->wake);
+	pthread_mutex_destroy(&model->lock);
+	free(model);
+}
+
+void npu_model_lock(struct npu_model *model)
+{
+	pthread_mutex_lock(&model->lock);
+}
+
+void npu_model_unlock(struct npu_model *model)
+{
+	bool irq_changed = model->irq_changed;
+
+	model->irq_changed = false;
+	pthread_mutex_unlock(&model->lock);
+	if (irq_changed)
+		model->host.irq_changed(model->host.opaque);
+}
+
+struct npu_model_irq npu_model_poll_irq(struct npu_model *model)
+{
+	struct npu_model_irq irq;
+
+	npu_model_lock(model);
+	irq = (struct npu_model_irq){ .edge = model->irq_edge, .level = model->irq_pending };
+	model->irq_edge = false;
+	npu_model_unlock(model);
+	return irq;
+}
+
+void npu_model_reset(struct npu_model *model)
+{
+	npu_model_lock(model);
+	for (unsigned int i = 0; i < model->config.queues; i++)
+		npu_queue_reset(model, &model->queue[i]);
+	model->irq_edge = false;
+	npu_model_unlock(model);
+}
+
+static void set_worker_flag(struct npu_model *model, bool *flag, bool value)
+{
+	npu_model_lock(model);
+	*flag = value;
+	model->yield = true;
+	pthread_cond_signal(&model->wake);
+	npu_model_unlock(model);
+}
+
+void npu_model_pause(struct npu_model *model, bool paused)
+{
+	set_worker_flag(model, &model->paused, paused);
+}
+
+void npu_model_stop(struct npu_model *model)
+{
+	set_worker_flag(model, &model->stopped, true);
+}
+
+static struct npu_queue *next_runnable(struct npu_model *model)
+{
+	unsigned int count = model->config.queues;
+
+	for (unsigned int i = 0; i < count && !model->paused && !model->stopped; i++) {
+		unsigned int index = model->next_queue + i;
+		struct npu_queue *queue = &model->queue[index < count ? index : index - count];
+
+		if (npu_queue_is_runnable(queue))
+			return queue;
+	}
+	return NULL;
+}
+
+bool npu_model_wait(struct npu_model *model)
+{
+	bool stopped;
+
+	npu_model_lock(model);
+	while (!model->stopped && !next_runnable(model))
+		pthread_cond_wait(&model->wake, &model->lock);
+	stopped = model->stopped;
+	npu_model_unlock(model);
+	return !stopped;
+}
+
+static struct npu_runner *begin_slice(struct npu_model *model, struct npu_queue *queue)
+{
+	model->next_queue = queue - model->queue + 1;
+	if (!queue->runner)
+		queue->runner = npu_runner_new(model, queue);
+	if (!queue->runner) {
+		npu_queue_fail(model, queue, (struct npu_fault){ .error = NPU_ERR_INTERNAL }, 0);
+		return NULL;
+	}
+	model->running = queue;
+	model->yield = false;
+	npu_runner_prepare(queue->runner);
+	return queue->runner;
+}
+
+bool npu_model_run_slice(struct npu_model *model)
+{
+	const struct npu_model_host *host = &model->host;
+	struct npu_runner *runner;
+	struct npu_queue *queue;
+
+	npu_model_lock(model);
+	queue = next_runnable(model);
+	runner = queue ? begin_slice(model, queue) : NULL;
+	npu_model_unlock(model);
+	if (!runner)
+		return queue;
+
+	npu_runner_run(runner);
+	if (host->release)
+		host->release(host->opaque);
+	if (runner->faulted && host->faulted)
+		host->faulted(host->opaque, queue - model->queue, runner->core.fault.error,
+			      runner->core.fault.address, runner->fault_offset);
+
+	npu_model_lock(model);
+	if (!queue->stale)
+		npu_runner_publish(runner);
+	model->running = NULL;
+	model->flushing = false;
+	npu_model_unlock(model);
+	return true;
+}

@@ -1,0 +1,300 @@
+// SPDX-License-Identifier: MIT
+/* BAR0. */
+#include "shell/shell.h"
+
+#define FIRST_EXTENSION NPU_REG_ERROR_OFFSET
+
+static uint32_t status(const struct npu_model *model, const struct npu_queue *queue)
+{
+	const struct npu_queue_regs *regs = &queue->regs;
+	uint32_t bits = npu_queue_has_work(queue) ? NPU_STATUS_BUSY : NPU_STATUS_IDLE;
+
+	if (regs->fault.error)
+		return NPU_STATUS_ERROR;
+	/* Halted means that it has also come to a stop. */
+	if (regs->halted && model->running != queue)
+		bits |= NPU_STATUS_HALTED;
+	return bits | (regs->blocked ? NPU_STATUS_BLOCKED : 0);
+}
+
+/* The registers that are halves of a 64-bit value. */
+static bool read_pair(const struct npu_queue_regs *regs, unsigned int offset, uint64_t *value)
+{
+	const struct npu_counters *counters = &regs->counters;
+
+	switch (offset) {
+	case NPU_REG_CQ_BASE_LO:
+		*value = regs->written.base;
+		return true;
+	case NPU_REG_ERROR_ADDR_LO:
+		*value = regs->fault.address;
+		return true;
+	case NPU_REG_CYCLES:
+		*value = counters->cycles;
+		return true;
+	case NPU_REG_DPU_BUSY:
+		*value = counters->dpu_busy;
+		return true;
+	case NPU_REG_DPU_STALLED:
+		*value = counters->dpu_stalled;
+		return true;
+	case NPU_REG_DPU_GATED:
+		*value = counters->cycles - counters->dpu_busy - counters->dpu_stalled;
+		return true;
+	default:
+		return false;
+	}
+}
+
+/* The reads below give -1 where there is nothing to read. */
+static int64_t read_queue(struct npu_model *model, struct npu_queue *queue, unsigned int offset)
+{
+	const struct npu_queue_regs *regs = &queue->regs;
+	uint64_t pair;
+	int event;
+
+	switch (offset) {
+	case NPU_REG_VERSION:
+		return NPU_VERSION_CURRENT;
+	case NPU_REG_CAPS:
+		return model->caps;
+	case NPU_REG_STATUS:
+		return status(model, queue);
+	case NPU_REG_CONTROL:
+		return (queue->stale && model->running == queue ? NPU_CONTROL_RESET : 0) |
+		       (regs->halted ? NPU_CONTROL_HALT : 0);
+	case NPU_REG_IRQ_STATUS:
+		return regs->irq_status;
+	case NPU_REG_IRQ_ENABLE:
+		return regs->irq_enable;
+	case NPU_REG_CQ_SIZE:
+		return regs->written.size;
+	case NPU_REG_CQ_HEAD:
+		return regs->head;
+	case NPU_REG_CQ_TAIL:
+		return regs->written.tail;
+	case NPU_REG_ERROR_CODE:
+		return regs->fault.error;
+	case NPU_REG_ERROR_OFFSET:
+		return regs->fault_offset;
+	case NPU_REG_ERROR_DETAIL:
+		return regs->fault.detail;
+	case NPU_REG_EVENT_RAISED:
+		event = npu_bitmap_take_first(&queue->raised);
+		return event < 0 ? 0 : NPU_EVENT_RAISED_VALID | event;
+	case NPU_REG_PROGRESS:
+		return regs->progress;
+	case NPU_REG_CMD_STATUS:
+		return regs->cmd_status;
+	case NPU_REG_CMD_IRQ_ENABLE:
+		return regs->cmd_irq_enable;
+	case NPU_REG_CMD_DONE:
+		return regs->cmd_done;
+	case NPU_REG_CMD_STATE:
+		return regs->fifo_count |
+		       (regs->dpu_running || regs->fifo_count ? 0 : NPU_CMD_STATE_DPU_IDLE);
+	case NPU_REG_DPU_TLAST:
+		return regs->tlast;
+	default:
+		if (!read_pair(regs, offset & ~4U, &pair))
+			return -1;
+		return (uint32_t)(offset & 4 ? pair >> 32 : pair);
+	}
+}
+
+static int64_t read_global(const struct npu_model *model, uint64_t offset)
+{
+	switch (offset) {
+	case NPU_REG_QUEUE_COUNT:
+		return model->config.queues;
+	case NPU_REG_DMA_BITS:
+		return 64;
+	case NPU_REG_DPU_WORDS:
+		return NPU_DPU_WORDS;
+	case NPU_REG_CMD_FIFO_DEPTH:
+		return NPU_CMD_FIFO_DEPTH;
+	case NPU_REG_IRQ_PENDING_LO:
+		return (uint32_t)model->irq_pending;
+	case NPU_REG_IRQ_PENDING_HI:
+		return (uint32_t)(model->irq_pending >> 32);
+	case NPU_REG_TLB_FLUSH:
+		return model->flushing;
+	default:
+		return -1;
+	}
+}
+
+static void ring_doorbell(struct npu_model *model, struct npu_queue *queue)
+{
+	struct npu_queue_regs *regs = &queue->regs;
+	const struct npu_ring *ring = &regs->written;
+	struct npu_fault fault = { .address = ring->base };
+
+	if ((ring->base | ring->tail) % NPU_DESC_UNIT)
+		fault.error = NPU_ERR_ALIGNMENT;
+	else if (ring->size < 2 * NPU_DESC_UNIT || ring->size & (ring->size - 1) ||
+		 ring->tail >= ring->size || regs->head >= ring->size)
+		fault.error = NPU_ERR_BAD_RING;
+	/* A ring cannot move under a descriptor that is running. */
+	else if (npu_queue_has_work(queue) && regs->ring.size &&
+		 (ring->base != regs->ring.base || ring->size != regs->ring.size))
+		fault.error = NPU_ERR_BAD_RING;
+
+	if (fault.error)
+		npu_queue_fail(model, queue, fault, regs->head);
+	else
+		regs->ring = *ring;
+}
+
+static void control(struct npu_model *model, struct npu_queue *queue, uint32_t value)
+{
+	if (value & NPU_CONTROL_RESET)
+		npu_queue_reset(model, queue);
+	if (value & NPU_CONTROL_RESUME)
+		queue->regs.halted = false;
+	if (value & NPU_CONTROL_HALT) {
+		queue->regs.halted = true;
+		if (model->running == queue)
+			model->yield = true;
+	}
+}
+
+/* A command's first word gives its format, and so how many more will follow. */
+static void feed_command_port(struct npu_model *model, struct npu_queue *queue, uint32_t value)
+{
+	struct npu_queue_regs *regs = &queue->regs;
+
+	regs->port.word[regs->port_words++] = value;
+	if (regs->port_words * sizeof(value) < npu_cmd_size(regs->port.cmd.format))
+		return;
+
+	regs->port_words = 0;
+	if (regs->fifo_count == NPU_CMD_FIFO_DEPTH)
+		npu_queue_command_errors(model, queue, 1U << NPU_CMD_ERR_CMD_DROPPED);
+	else
+		regs->fifo[(regs->fifo_first + regs->fifo_count++) % NPU_CMD_FIFO_DEPTH] =
+			regs->port.cmd;
+}
+
+static bool write_event(struct npu_queue *queue, uint32_t event, bool set)
+{
+	if (event >= NPU_EVENT_COUNT)
+		return false;
+	if (set) {
+		npu_bitmap_set(&queue->events, event);
+		queue->regs.blocked &= event != queue->regs.awaited;
+	} else {
+		npu_bitmap_take(&queue->events, event);
+		npu_bitmap_take(&queue->raised, event);
+	}
+	return true;
+}
+
+static bool write_queue(struct npu_model *model, struct npu_queue *queue, unsigned int offset,
+			uint32_t value)
+{
+	struct npu_queue_regs *regs = &queue->regs;
+
+	switch (offset) {
+	case NPU_REG_CONTROL:
+		control(model, queue, value);
+		break;
+	case NPU_REG_IRQ_STATUS:
+		npu_queue_set_irq(model, queue, regs->irq_status & ~value, regs->irq_enable);
+		break;
+	case NPU_REG_IRQ_ENABLE:
+		npu_queue_set_irq(model, queue, regs->irq_status, value & NPU_IRQ_ALL);
+		break;
+	case NPU_REG_CQ_BASE_LO:
+		regs->written.base = regs->written.base >> 32 << 32 | value;
+		break;
+	case NPU_REG_CQ_BASE_HI:
+		regs->written.base = (uint64_t)value << 32 | (uint32_t)regs->written.base;
+		break;
+	case NPU_REG_CQ_SIZE:
+		regs->written.size = value;
+		break;
+	case NPU_REG_CQ_TAIL:
+		regs->written.tail = value;
+		break;
+	case NPU_REG_DOORBELL:
+		ring_doorbell(model, queue);
+		break;
+	case NPU_REG_EVENT_SIGNAL:
+	case NPU_REG_EVENT_CLEAR:
+		return write_event(queue, value, offset == NPU_REG_EVENT_SIGNAL);
+	case NPU_REG_CMD_PORT:
+		feed_command_port(model, queue, value);
+		break;
+	case NPU_REG_CMD_STATUS:
+		regs->cmd_status &= ~value;
+		break;
+	case NPU_REG_CMD_IRQ_ENABLE:
+		regs->cmd_irq_enable = value & ((1U << NPU_CMD_ERR_COUNT) - 1);
+		npu_queue_command_errors(model, queue, regs->cmd_status);
+		break;
+	default:
+		return false;
+	}
+	return true;
+}
+
+/* A slice keeps no translation past its end, so a flush has only to end it. */
+static bool write_global(struct npu_model *model, uint64_t offset)
+{
+	if (offset != NPU_REG_TLB_FLUSH)
+		return false;
+	model->flushing = model->running;
+	model->yield = true;
+	return true;
+}
+
+static bool exists(const struct npu_model *model, uint64_t offset)
+{
+	if (offset % sizeof(uint32_t))
+		return false;
+	if (offset >= NPU_GLOBAL_BASE)
+		return !model->config.no_mmu;
+	return offset / NPU_QUEUE_STRIDE < model->config.queues &&
+	       (!model->config.no_mmu || offset % NPU_QUEUE_STRIDE < FIRST_EXTENSION);
+}
+
+bool npu_model_read(struct npu_model *model, uint64_t offset, uint32_t *value)
+{
+	int64_t found = -1;
+
+	if (exists(model, offset)) {
+		npu_model_lock(model);
+		if (offset >= NPU_GLOBAL_BASE)
+			found = read_global(model, offset);
+		else
+			found = read_queue(model, &model->queue[offset / NPU_QUEUE_STRIDE],
+					   offset % NPU_QUEUE_STRIDE);
+		npu_model_unlock(model);
+	}
+	*value = found < 0 ? 0 : found;
+	return found >= 0;
+}
+
+bool npu_model_write(struct npu_model *model, uint64_t offset, uint32_t value)
+{
+	bool taken, runnable = false;
+
+	if (!exists(model, offset))
+		return false;
+
+	npu_model_lock(model);
+	if (offset >= NPU_GLOBAL_BASE) {
+		taken = write_global(model, offset);
+	} else {
+		struct npu_queue *queue = &model->queue[offset / NPU_QUEUE_STRIDE];
+
+		taken = write_queue(model, queue, offset % NPU_QUEUE_STRIDE, value);
+		runnable = npu_queue_is_runnable(queue);
+	}
+	npu_model_unlock(model);
+
+	if (runnable)
+		pthread_cond_signal(&model->wake);
+	return taken;
+}

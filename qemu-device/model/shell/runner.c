@@ -1,0 +1,277 @@
+// SPDX-License-Identifier: MIT
+/* One queue's slice: fetch a descriptor from its ring or its job, step it, and retire it. */
+#include <sys/mman.h>
+#include <time.h>
+
+#include "shell/shell.h"
+
+/* A job's slice is this, doubled for each step of priority. The ring's own work gets the middle. */
+#define SHORTEST_SLICE_NS 250000ULL
+#define RING_PRIORITY 1
+
+/* Mapped, as most of it is never touched, and it must be aligned for vectors. */
+struct npu_runner *npu_runner_new(struct npu_model *model, struct npu_queue *queue)
+{
+	struct npu_runner *runner = mmap(NULL, sizeof(*runner), PROT_READ | PROT_WRITE,
+					 MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+
+	if (runner == MAP_FAILED)
+		return NULL;
+	runner->model = model;
+	runner->queue = queue;
+	npu_core_init(&runner->core, &model->kernels, &model->host);
+	return runner;
+}
+
+void npu_runner_free(struct npu_runner *runner)
+{
+	if (runner)
+		munmap(runner, sizeof(*runner));
+}
+
+void npu_runner_prepare(struct npu_runner *runner)
+{
+	struct npu_queue *queue = runner->queue;
+	struct npu_core *core = &runner->core;
+
+	if (queue->stale) {
+		queue->stale = false;
+		runner->head = 0;
+		runner->in_job = false;
+		runner->busy = false;
+		core->counters = (struct npu_counters){ 0 };
+		core->dpu.tlast = 0;
+		npu_core_clear(core);
+		npu_mem_use_bus(&core->mem);
+	}
+	runner->ring = queue->regs.ring;
+	runner->port_has_work = queue->regs.fifo_count;
+	runner->irq = 0;
+	runner->cmd_errors = 0;
+	runner->faulted = false;
+	core->commands_done = 0;
+	npu_mem_flush(&core->mem);
+}
+
+void npu_runner_publish(struct npu_runner *runner)
+{
+	struct npu_queue *queue = runner->queue;
+	struct npu_queue_regs *regs = &queue->regs;
+	struct npu_core *core = &runner->core;
+
+	if (runner->head != regs->head && runner->head == regs->ring.tail)
+		runner->irq |= NPU_IRQ_DRAINED;
+	regs->head = runner->head;
+	regs->active = runner->busy || runner->in_job;
+	regs->progress++;
+	regs->counters = core->counters;
+	regs->cmd_done += core->commands_done;
+	regs->tlast = core->dpu.tlast;
+	regs->dpu_running = core->dpu.gen.running;
+
+	npu_queue_raise_irq(runner->model, queue, runner->irq);
+	npu_queue_command_errors(runner->model, queue, runner->cmd_errors);
+	if (runner->faulted)
+		npu_queue_fail(runner->model, queue, core->fault, runner->fault_offset);
+}
+
+static uint32_t ring_offset(const struct npu_runner *runner, uint32_t past_head)
+{
+	return (runner->head + past_head) & (runner->ring.size - 1);
+}
+
+static uint64_t desc_address(const struct npu_runner *runner, uint32_t offset)
+{
+	if (runner->in_job)
+		return runner->job.call.address + runner->job.offset + offset;
+	return runner->ring.base + ring_offset(runner, offset);
+}
+
+static uint32_t bytes_waiting(const struct npu_runner *runner)
+{
+	if (runner->in_job)
+		return runner->job.call.size - runner->job.offset;
+	return (runner->ring.tail - runner->head) & (runner->ring.size - 1);
+}
+
+/* By units, since a descriptor may wrap around the ring. */
+static bool fetch_unit(struct npu_runner *runner, uint32_t offset)
+{
+	runner->core.counters.cycles++;
+	return npu_mem_read(&runner->core.mem, desc_address(runner, offset),
+			    runner->core.desc.bytes + offset, NPU_DESC_UNIT);
+}
+
+static enum npu_step check_header(struct npu_runner *runner)
+{
+	struct npu_core *core = &runner->core;
+	const struct npu_desc_header *header = &core->desc.header;
+	const struct npu_op_info *info = npu_op_info(header->opcode);
+
+	if (!info || info->caps & ~runner->model->caps)
+		return npu_core_fail(core, NPU_ERR_INVALID_OPCODE, header->opcode);
+	if (runner->in_job && header->opcode >= NPU_OP_PRIVILEGED)
+		return npu_core_fail(core, NPU_ERR_PRIVILEGED, header->opcode);
+	if (header->flags & ~info->flags)
+		return npu_core_refuse(core, &header->flags);
+	if (header->size < info->min_units || header->size > info->max_units ||
+	    header->size > bytes_waiting(runner) / NPU_DESC_UNIT)
+		return npu_core_refuse(core, &header->size);
+	return header->zero ? npu_core_refuse(core, &header->zero) : NPU_STEP_MORE;
+}
+
+static enum npu_step fetch(struct npu_runner *runner)
+{
+	union npu_desc *desc = &runner->core.desc;
+
+	/* A short GEMM reads as a long one whose other fields are absent. */
+	memset(desc, 0, sizeof(desc->gemm));
+	if (!fetch_unit(runner, 0) || check_header(runner) == NPU_STEP_FAULT)
+		return NPU_STEP_FAULT;
+
+	runner->desc_bytes = desc->header.size * NPU_DESC_UNIT;
+	for (uint32_t offset = NPU_DESC_UNIT; offset < runner->desc_bytes; offset += NPU_DESC_UNIT)
+		if (!fetch_unit(runner, offset))
+			return NPU_STEP_FAULT;
+	return npu_core_continue(&runner->core, npu_core_engine(desc->header.opcode));
+}
+
+/* The ops that no engine runs. */
+static enum npu_step run_shell_op(struct npu_runner *runner)
+{
+	struct npu_core *core = &runner->core;
+	const struct npu_desc_bare *desc = &core->desc.bare;
+
+	if (desc->header.opcode == NPU_OP_CALL)
+		return npu_job_start(runner);
+	if (!all_zero(desc->zero, sizeof(desc->zero)))
+		return npu_core_refuse(core, desc->zero);
+	if (desc->header.opcode == NPU_OP_NOOP)
+		return NPU_STEP_DONE;
+	if (desc->header.tag >= NPU_EVENT_COUNT)
+		return npu_core_refuse(core, &desc->header.tag);
+	if (desc->header.opcode == NPU_OP_EVENT_SIGNAL)
+		return npu_event_signal(runner);
+	return npu_event_wait(runner);
+}
+
+static enum npu_step take_port_command(struct npu_runner *runner)
+{
+	struct npu_queue_regs *regs = &runner->queue->regs;
+	struct npu_cmd cmd;
+	bool found;
+
+	npu_model_lock(runner->model);
+	found = !runner->queue->stale && regs->fifo_count;
+	if (found) {
+		cmd = regs->fifo[regs->fifo_first];
+		regs->fifo_first = (regs->fifo_first + 1) % NPU_CMD_FIFO_DEPTH;
+		runner->port_has_work = --regs->fifo_count;
+		regs->active = true;
+		regs->dpu_running = true;
+	}
+	npu_model_unlock(runner->model);
+
+	runner->desc_bytes = 0;
+	return found ? npu_dpu_op_command(&runner->core, &cmd) : NPU_STEP_BLOCKED;
+}
+
+static enum npu_step end_job(struct npu_runner *runner)
+{
+	runner->desc_bytes = sizeof(struct npu_desc_call);
+	return npu_job_finish(runner, false) ? NPU_STEP_DONE : NPU_STEP_FAULT;
+}
+
+/* Gives NPU_STEP_BLOCKED when there is nothing to begin. */
+static enum npu_step begin(struct npu_runner *runner)
+{
+	enum npu_step step;
+
+	if (!runner->in_job && runner->port_has_work)
+		step = take_port_command(runner);
+	else if (bytes_waiting(runner))
+		step = fetch(runner);
+	else
+		step = runner->in_job ? end_job(runner) : NPU_STEP_BLOCKED;
+	runner->busy = step == NPU_STEP_MORE;
+	return step;
+}
+
+static void retire(struct npu_runner *runner)
+{
+	uint32_t dropped = runner->core.command_errors;
+	struct npu_job *job = &runner->job;
+
+	runner->core.command_errors = 0;
+	runner->cmd_errors |= dropped;
+	runner->busy = false;
+	if (!runner->in_job) {
+		runner->head = ring_offset(runner, runner->desc_bytes);
+		return;
+	}
+	if (dropped && !job->result.dropped)
+		job->result.offset = job->offset;
+	job->result.dropped |= dropped;
+	job->offset += runner->desc_bytes;
+}
+
+static enum npu_step take_step(struct npu_runner *runner)
+{
+	struct npu_core *core = &runner->core;
+	enum npu_step step = runner->busy ? NPU_STEP_MORE : begin(runner);
+
+	if (step == NPU_STEP_MORE)
+		step = core->step ? core->step(core) : run_shell_op(runner);
+	if (step == NPU_STEP_DONE)
+		retire(runner);
+	return step;
+}
+
+static void fail(struct npu_runner *runner)
+{
+	struct npu_fault fault = runner->core.fault;
+
+	if (fault.error != NPU_ERR_DMA_FAULT && fault.error != NPU_ERR_STAGING_FULL)
+		fault.address = desc_address(runner, 0);
+	runner->faulted = true;
+	runner->fault_offset = runner->in_job ? runner->job.offset : runner->head;
+
+	runner->core.fault = fault;
+	if (runner->in_job)
+		npu_job_finish(runner, true);
+	/* The first cause stands, even if the result could not be written either. */
+	runner->core.fault = fault;
+}
+
+static uint64_t now_ns(void)
+{
+	struct timespec now;
+
+	clock_gettime(CLOCK_MONOTONIC, &now);
+	return now.tv_sec * 1000000000ULL + now.tv_nsec;
+}
+
+static bool slice_is_over(const struct npu_runner *runner, uint64_t start)
+{
+	unsigned int priority = runner->in_job ? runner->job.call.priority : RING_PRIORITY;
+
+	return runner->model->yield || now_ns() - start >= SHORTEST_SLICE_NS << priority;
+}
+
+void npu_runner_run(struct npu_runner *runner)
+{
+	uint64_t start = now_ns();
+	enum npu_step step;
+
+	if (runner->in_job)
+		npu_job_start_clock(runner);
+	do
+		step = take_step(runner);
+	while (step != NPU_STEP_FAULT && step != NPU_STEP_BLOCKED && !slice_is_over(runner, start));
+
+	if (step != NPU_STEP_FAULT && runner->in_job && !npu_job_charge(runner) &&
+	    bytes_waiting(runner))
+		step = npu_core_fail(&runner->core, NPU_ERR_TIMEOUT, 0);
+	if (step == NPU_STEP_FAULT)
+		fail(runner);
+}

@@ -1,0 +1,44 @@
+/* SPDX-License-Identifier: MIT */
+#ifndef NPU_MODEL_UTIL_H
+#define NPU_MODEL_UTIL_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+#include <string.h>
+
+static inline uint64_t min_u64(uint64_t a, uint64_t b)
+{
+	return a < b ? a : b;
+}
+
+static inline uint64_t max_u64(uint64_t a, uint64_t b)
+{
+	return a > b ? a : b;
+}
+
+static inline uint64_t div_round_up(uint64_t value, uint64_t unit)
+{
+	return (value + unit - 1) / unit;
+}
+
+static inline uint64_t round_up(uint64_t value, uint64_t unit)
+{
+	return div_round_up(value, unit) * unit;
+}
+
+static inline uint64_t mul_saturating(uint64_t a, uint64_t b)
+{
+	uint64_t product;
+
+	return __builtin_mul_overflow(a, b, &product) ? UINT64_MAX : product;
+}
+
+static inline bool all_zero(const void *bytes, size_t size)
+{
+	const uint8_t *byte = bytes;
+
+	return !size || (!byte[0] && !memcmp(byte, byte + 1, size - 1));
+}
+
+#endif /* NPU_MODEL_UTIL_H */
