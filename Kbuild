@@ -1,0 +1,16 @@
+# SPDX-License-Identifier: GPL-2.0-only
+# make -C /lib/modules/$(uname -r)/build M=$PWD
+
+obj-m := npu.o
+npu-y := $(addprefix driver/npu_, device.o drv.o event.o gem.o irq.o job.o mmu.o \
+	queue.o slot.o submit.o vm.o)
+
+ccflags-y := -I$(src)/uapi
+
+# Stable updates carry newer interfaces, so ask the headers and not the version.
+# $(call npu-probe,MACRO,header,pattern), where the pattern may span lines.
+npu-probe = $(shell grep -qsPzo '$(3)' $(srctree)/include/$(2) && echo -D$(1))
+
+ccflags-y += $(call npu-probe,NPU_HAVE_SCHED_INIT_ARGS,drm/gpu_scheduler.h,struct drm_sched_init_args)
+ccflags-y += $(call npu-probe,NPU_HAVE_SCHED_NUM_RQS,drm/gpu_scheduler.h,u32\s+num_rqs;)
+ccflags-y += $(call npu-probe,NPU_HAVE_SCHED_CLIENT_ID,drm/gpu_scheduler.h,int drm_sched_job_init[^;]*client_id)

@@ -1,0 +1,82 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+#ifndef NPU_DEVICE_H
+#define NPU_DEVICE_H
+
+#include <linux/mutex.h>
+#include <linux/workqueue.h>
+
+#include <drm/drm_device.h>
+
+#include <npu/regs.h>
+
+/* How long a queue reset or a TLB flush may take. Both need only a slice to end. */
+#define NPU_HANDSHAKE_TIMEOUT_US (2 * USEC_PER_SEC)
+#define NPU_HANDSHAKE_POLL_US 20
+
+/**
+ * enum npu_state - Whether the registers may be touched
+ * @NPU_STOPPED: Not yet started, suspended, or being reset. Jobs wait.
+ * @NPU_RUNNING: They may.
+ * @NPU_GONE: Removed, or beyond recovery. Every queue is dead.
+ */
+enum npu_state {
+	NPU_STOPPED,
+	NPU_RUNNING,
+	NPU_GONE,
+};
+
+/**
+ * struct npu_device - One NPU
+ * @drm: The base class.
+ * @regs: BAR0.
+ * @version: NPU_REG_VERSION.
+ * @caps: NPU_REG_CAPS.
+ * @dpu_words: NPU_REG_DPU_WORDS.
+ * @slots: The hardware queues.
+ * @slot_count: How many there are.
+ * @sched_wq: Runs every queue's scheduler.
+ * @watchdog: Runs while any slot has work.
+ * @lock: Protects the registers, @state, the slots, the three lists that follow
+ *	and the progress of every queue. Fences are signalled under it, so its
+ *	holder may neither allocate memory nor touch userspace.
+ * @state: Whether the device is usable.
+ * @queues: Every user queue.
+ * @free_slots: The slots that no queue holds.
+ * @slot_waiters: The queues that need one, in turn.
+ * @vms_lock: Protects @vms. Taken before any address space's lock.
+ * @vms: Every address space.
+ */
+struct npu_device {
+	struct drm_device drm;
+	void __iomem *regs;
+	u32 version;
+	u32 caps;
+	u32 dpu_words;
+	struct npu_slot *slots;
+	unsigned int slot_count;
+	struct workqueue_struct *sched_wq;
+	struct delayed_work watchdog;
+
+	struct mutex lock; /* see above */
+	enum npu_state state;
+	struct list_head queues;
+	struct list_head free_slots;
+	struct list_head slot_waiters;
+
+	struct mutex vms_lock; /* see above */
+	struct list_head vms;
+};
+
+static inline struct npu_device *to_npu_device(struct drm_device *drm)
+{
+	return container_of(drm, struct npu_device, drm);
+}
+
+int npu_device_init(struct npu_device *ndev);
+void npu_device_retire(struct npu_device *ndev);
+void npu_device_suspend(struct npu_device *ndev);
+int npu_device_resume(struct npu_device *ndev);
+void npu_device_reset(struct npu_device *ndev);
+void npu_device_flush_tlb(struct npu_device *ndev);
+
+#endif /* NPU_DEVICE_H */

@@ -1,0 +1,213 @@
+// SPDX-License-Identifier: GPL-2.0-only
+
+/**
+ * DOC: Overview
+ *
+ * Userspace builds descriptors in GEM buffers, and binds those at addresses of
+ * its choice in an address space (npu_vm.c, npu_mmu.c). A job is a range of
+ * descriptors. The driver never reads them: it writes one privileged call into
+ * a ring that it owns, and the device's MMU confines whatever the call runs.
+ *
+ * A user's queue (npu_queue.c) runs its jobs in order. Each has a drm_sched of
+ * its own, which only resolves dependencies. A queue with jobs that are ready
+ * borrows one of the hardware queues, called slots (npu_slot.c), among which
+ * the device shares its time. A queue with host events skips the scheduler,
+ * hands out no fences, and keeps its slot.
+ *
+ * The device enforces each job's budget. The driver's watchdog (npu_irq.c) asks
+ * only for progress. Any failure resets the slot and kills the user's queue,
+ * and a slot that will not reset costs a function-level reset (npu_device.c).
+ */
+
+#include <linux/module.h>
+#include <linux/pci.h>
+#include <linux/uaccess.h>
+
+#include <drm/drm_accel.h>
+#include <drm/drm_drv.h>
+#include <drm/drm_gem_shmem_helper.h>
+#include <drm/drm_ioctl.h>
+#include <drm/npu_accel.h>
+
+#include "npu_device.h"
+#include "npu_drv.h"
+#include "npu_event.h"
+#include "npu_gem.h"
+#include "npu_queue.h"
+#include "npu_submit.h"
+#include "npu_vm.h"
+
+struct workqueue_struct *npu_release_wq;
+
+static int npu_ioctl_dev_query(struct drm_device *drm, void *data, struct drm_file *file)
+{
+	struct npu_device *ndev = to_npu_device(drm);
+	struct drm_npu_dev_query *args = data;
+	u8 __user *to = u64_to_user_ptr(args->pointer);
+	const struct drm_npu_info info = {
+		.version = ndev->version,
+		.caps = ndev->caps,
+		.hw_queues = ndev->slot_count,
+		.dpu_words = ndev->dpu_words,
+		.va_bits = NPU_VA_BITS,
+		.page_size = PAGE_SIZE,
+		.max_pending_jobs = NPU_MAX_PENDING_JOBS,
+		.max_syncs = NPU_MAX_SYNCS,
+		.default_budget_ms = npu_queue_default_budget_ms(),
+		.max_budget_ms = npu_queue_max_budget_ms(),
+	};
+	size_t known = min_t(size_t, args->size, sizeof(info));
+
+	if (args->type != DRM_NPU_DEV_QUERY_INFO || args->flags || args->pad)
+		return -EINVAL;
+	if (copy_to_user(to, &info, known) || clear_user(to + known, args->size - known))
+		return -EFAULT;
+
+	args->size = sizeof(info);
+	return 0;
+}
+
+static int npu_open(struct drm_device *drm, struct drm_file *file)
+{
+	struct npu_file *nfile = kzalloc(sizeof(*nfile), GFP_KERNEL_ACCOUNT);
+
+	if (!nfile)
+		return -ENOMEM;
+
+	xa_init_flags(&nfile->vms, XA_FLAGS_ALLOC1 | XA_FLAGS_ACCOUNT);
+	xa_init_flags(&nfile->queues, XA_FLAGS_ALLOC1 | XA_FLAGS_ACCOUNT);
+	file->driver_priv = nfile;
+	return 0;
+}
+
+static void npu_postclose(struct drm_device *drm, struct drm_file *file)
+{
+	struct npu_file *nfile = to_npu_file(file);
+
+	npu_queue_close_all(nfile);
+	npu_vm_close_all(nfile);
+	kfree(nfile);
+}
+
+#define NPU_IOCTL(id, name) DRM_IOCTL_DEF_DRV(NPU_##id, npu_ioctl_##name, 0)
+
+static const struct drm_ioctl_desc npu_ioctls[] = {
+	NPU_IOCTL(DEV_QUERY, dev_query),
+	NPU_IOCTL(BO_CREATE, bo_create),
+	NPU_IOCTL(BO_MMAP_OFFSET, bo_mmap_offset),
+	NPU_IOCTL(VM_CREATE, vm_create),
+	NPU_IOCTL(VM_DESTROY, vm_destroy),
+	NPU_IOCTL(VM_BIND, vm_bind),
+	NPU_IOCTL(VM_UNBIND, vm_unbind),
+	NPU_IOCTL(QUEUE_CREATE, queue_create),
+	NPU_IOCTL(QUEUE_DESTROY, queue_destroy),
+	NPU_IOCTL(QUEUE_QUERY, queue_query),
+	NPU_IOCTL(SUBMIT, submit),
+	NPU_IOCTL(JOB_WAIT, job_wait),
+	NPU_IOCTL(EVENT_SIGNAL, event_signal),
+	NPU_IOCTL(EVENT_RESET, event_reset),
+	NPU_IOCTL(EVENT_WAIT, event_wait),
+};
+
+DEFINE_DRM_ACCEL_FOPS(npu_fops);
+
+static const struct drm_driver npu_drm_driver = {
+	.driver_features = DRIVER_COMPUTE_ACCEL | DRIVER_GEM | DRIVER_SYNCOBJ |
+			   DRIVER_SYNCOBJ_TIMELINE,
+	.open = npu_open,
+	.postclose = npu_postclose,
+	.gem_prime_import_sg_table = drm_gem_shmem_prime_import_sg_table,
+	.ioctls = npu_ioctls,
+	.num_ioctls = ARRAY_SIZE(npu_ioctls),
+	.fops = &npu_fops,
+	.name = KBUILD_MODNAME,
+	.desc = "NPU with a 64-lane DPU",
+	.major = 1,
+	.minor = 0,
+};
+
+static int npu_probe(struct pci_dev *pdev, const struct pci_device_id *id)
+{
+	struct npu_device *ndev;
+	int ret;
+
+	ndev = devm_drm_dev_alloc(&pdev->dev, &npu_drm_driver, struct npu_device, drm);
+	if (IS_ERR(ndev))
+		return PTR_ERR(ndev);
+	pci_set_drvdata(pdev, ndev);
+
+	ret = npu_device_init(ndev);
+	if (ret)
+		return ret;
+	return drm_dev_register(&ndev->drm, 0);
+}
+
+static void npu_remove(struct pci_dev *pdev)
+{
+	struct npu_device *ndev = pci_get_drvdata(pdev);
+
+	drm_dev_unplug(&ndev->drm);
+	npu_device_retire(ndev);
+	npu_vm_unmap_all(ndev);
+}
+
+static void npu_shutdown(struct pci_dev *pdev)
+{
+	npu_device_retire(pci_get_drvdata(pdev));
+}
+
+static int npu_suspend(struct device *dev)
+{
+	npu_device_suspend(dev_get_drvdata(dev));
+	return 0;
+}
+
+static int npu_resume(struct device *dev)
+{
+	return npu_device_resume(dev_get_drvdata(dev));
+}
+
+static DEFINE_SIMPLE_DEV_PM_OPS(npu_pm_ops, npu_suspend, npu_resume);
+
+static const struct pci_device_id npu_pci_ids[] = {
+	/* Anyone may experiment with this id, so match the class too. */
+	{ PCI_DEVICE(NPU_PCI_VENDOR, NPU_PCI_DEVICE), .class = NPU_PCI_CLASS << 8,
+	  .class_mask = 0xffff00 },
+	{}
+};
+MODULE_DEVICE_TABLE(pci, npu_pci_ids);
+
+static struct pci_driver npu_pci_driver = {
+	.name = KBUILD_MODNAME,
+	.id_table = npu_pci_ids,
+	.probe = npu_probe,
+	.remove = npu_remove,
+	.shutdown = npu_shutdown,
+	.driver.pm = pm_sleep_ptr(&npu_pm_ops),
+};
+
+static int __init npu_init(void)
+{
+	int ret;
+
+	npu_release_wq = alloc_workqueue("npu-release", WQ_UNBOUND, 0);
+	if (!npu_release_wq)
+		return -ENOMEM;
+
+	ret = pci_register_driver(&npu_pci_driver);
+	if (ret)
+		destroy_workqueue(npu_release_wq);
+	return ret;
+}
+module_init(npu_init);
+
+static void __exit npu_exit(void)
+{
+	pci_unregister_driver(&npu_pci_driver);
+	npu_queue_wait_for_last();
+	destroy_workqueue(npu_release_wq);
+}
+module_exit(npu_exit);
+
+MODULE_DESCRIPTION("DRM accel driver for an FPGA-hosted NPU");
+MODULE_LICENSE("GPL");

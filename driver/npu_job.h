@@ -1,0 +1,46 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+#ifndef NPU_JOB_H
+#define NPU_JOB_H
+
+#include <linux/dma-fence.h>
+
+#include <drm/gpu_scheduler.h>
+#include <drm/npu_accel.h>
+
+/**
+ * struct npu_job - One call into an address space
+ * @fence: Signals when it has ended. Its reference count is the job's.
+ * @fence_lock: The fence's own, as the fence can outlive everything else.
+ * @published: Userspace can reach the fence, which therefore pins the module.
+ * @base: For the scheduler, on a queue that has one.
+ * @queue: Its queue.
+ * @vm: Its address space, held until it ends.
+ * @address: Its first descriptor.
+ * @size: The size of its descriptors.
+ *
+ * Syncobjs get @fence and never the scheduler's own, which reads its scheduler
+ * even after it has signalled, and so could not outlive the queue.
+ */
+struct npu_job {
+	struct dma_fence fence;
+	spinlock_t fence_lock; /* see above */
+	bool published;
+	struct drm_sched_job base;
+	struct npu_queue *queue;
+	struct npu_vm *vm;
+	u64 address;
+	u32 size;
+};
+
+extern const struct drm_sched_backend_ops npu_job_sched_ops;
+
+struct npu_job *npu_job_create(struct npu_queue *queue, struct drm_file *file,
+			       const struct drm_npu_job *args);
+void npu_job_discard(struct npu_job *job);
+
+void npu_job_accept(struct npu_job *job, u64 seqno);
+struct dma_fence *npu_job_publish(struct npu_job *job);
+void npu_job_push(struct npu_job *job);
+void npu_job_retire(struct npu_job *job, const struct drm_npu_result *result);
+
+#endif /* NPU_JOB_H */

@@ -1,0 +1,188 @@
+// SPDX-License-Identifier: GPL-2.0-only
+
+#include <linux/dma-mapping.h>
+#include <linux/slab.h>
+
+#include "npu_device.h"
+#include "npu_gem.h"
+#include "npu_mmu.h"
+
+/* Enough to map 128 GiB. */
+#define NPU_MAX_TABLES 65536
+#define NPU_ROOT_LEVEL (NPU_PT_LEVELS - 1)
+
+struct npu_table {
+	struct list_head link;
+	__le64 *entries;
+	dma_addr_t dma;
+	unsigned int used;
+	/* Above level 0. The driver never reads back memory that the device can write. */
+	struct npu_table **children;
+};
+
+static void npu_table_free(struct npu_mmu *mmu, struct npu_table *table)
+{
+	if (table->entries)
+		dma_free_coherent(mmu->ndev->drm.dev, NPU_PAGE_SIZE, table->entries, table->dma);
+	kfree(table->children);
+	kfree(table);
+	mmu->table_count--;
+}
+
+static struct npu_table *npu_table_alloc(struct npu_mmu *mmu, unsigned int level)
+{
+	struct npu_table *table;
+
+	if (mmu->table_count == NPU_MAX_TABLES)
+		return ERR_PTR(-ENOSPC);
+	table = kzalloc(sizeof(*table), GFP_KERNEL_ACCOUNT);
+	if (!table)
+		return ERR_PTR(-ENOMEM);
+	mmu->table_count++;
+
+	table->entries = dma_alloc_coherent(mmu->ndev->drm.dev, NPU_PAGE_SIZE, &table->dma,
+					    GFP_KERNEL_ACCOUNT);
+	if (level)
+		table->children = kcalloc(NPU_PT_ENTRIES, sizeof(*table->children),
+					  GFP_KERNEL_ACCOUNT);
+	if (!table->entries || (level && !table->children)) {
+		npu_table_free(mmu, table);
+		return ERR_PTR(-ENOMEM);
+	}
+	return table;
+}
+
+/* A job may be walking the table. */
+static void npu_table_set(struct npu_table *table, unsigned int index, u64 entry)
+{
+	WRITE_ONCE(table->entries[index], cpu_to_le64(entry));
+	table->used += entry ? 1 : -1;
+}
+
+int npu_mmu_init(struct npu_mmu *mmu, struct npu_device *ndev)
+{
+	struct npu_table *root;
+
+	mmu->ndev = ndev;
+	INIT_LIST_HEAD(&mmu->unlinked);
+	root = npu_table_alloc(mmu, NPU_ROOT_LEVEL);
+	if (IS_ERR(root))
+		return PTR_ERR(root);
+
+	mmu->root = root;
+	mmu->root_dma = root->dma;
+	return 0;
+}
+
+/* Everything must have been unmapped and flushed. */
+void npu_mmu_fini(struct npu_mmu *mmu)
+{
+	npu_table_free(mmu, mmu->root);
+	mmu->root = NULL;
+}
+
+static int npu_mmu_map_page(struct npu_mmu *mmu, u64 address, u64 entry)
+{
+	struct npu_table *table = mmu->root;
+
+	for (unsigned int level = NPU_ROOT_LEVEL; level; level--) {
+		unsigned int index = NPU_PT_INDEX(address, level);
+		struct npu_table *child = table->children[index];
+
+		if (!child) {
+			child = npu_table_alloc(mmu, level - 1);
+			if (IS_ERR(child))
+				return PTR_ERR(child);
+			table->children[index] = child;
+			/* The device must see the table's zeros before the way to it. */
+			dma_wmb();
+			npu_table_set(table, index, child->dma | NPU_PTE_VALID);
+		}
+		table = child;
+	}
+	npu_table_set(table, NPU_PT_INDEX(address, 0), entry);
+	return 0;
+}
+
+/* Clears [start, end), all of which is mapped, and unlinks the empty tables on the way. */
+static void npu_table_clear(struct npu_mmu *mmu, struct npu_table *table, unsigned int level,
+			    u64 start, u64 end)
+{
+	u64 span = BIT_ULL(NPU_PT_SHIFT(level));
+
+	for (u64 address = start; address < end; address = round_down(address, span) + span) {
+		unsigned int index = NPU_PT_INDEX(address, level);
+		struct npu_table *child = level ? table->children[index] : NULL;
+
+		if (child) {
+			npu_table_clear(mmu, child, level - 1, address,
+					min(end, round_down(address, span) + span));
+			if (child->used)
+				continue;
+			table->children[index] = NULL;
+			list_add(&child->link, &mmu->unlinked);
+		}
+		if (child || !level)
+			npu_table_set(table, index, 0);
+	}
+}
+
+/**
+ * npu_mmu_unmap() - Take a mapped range out of the tables
+ * @mmu: The tables.
+ * @address: The range's start.
+ * @size: Its size.
+ *
+ * The device may still reach its pages until npu_mmu_flush().
+ */
+void npu_mmu_unmap(struct npu_mmu *mmu, u64 address, u64 size)
+{
+	npu_table_clear(mmu, mmu->root, NPU_ROOT_LEVEL, address, address + size);
+}
+
+void npu_mmu_flush(struct npu_mmu *mmu)
+{
+	struct npu_table *table, *next;
+
+	npu_device_flush_tlb(mmu->ndev);
+	list_for_each_entry_safe(table, next, &mmu->unlinked, link)
+		npu_table_free(mmu, table);
+	INIT_LIST_HEAD(&mmu->unlinked);
+}
+
+/**
+ * npu_mmu_map() - Put a view's pages in the tables
+ * @mmu: The tables.
+ * @address: The start of a range with nothing in it.
+ * @size: Its size.
+ * @view: The pages.
+ *
+ * Return: 0; or an error, and then the device can reach none of them.
+ */
+int npu_mmu_map(struct npu_mmu *mmu, u64 address, u64 size, const struct npu_gem_view *view)
+{
+	u64 flags = NPU_PTE_VALID | (view->direction == DMA_TO_DEVICE ? NPU_PTE_READ_ONLY : 0);
+	struct sg_dma_page_iter iter;
+	u64 done = 0;
+	int ret = -EINVAL;
+
+	for_each_sgtable_dma_page(view->sgt, &iter, view->offset >> PAGE_SHIFT) {
+		dma_addr_t page = sg_page_iter_dma_address(&iter);
+
+		/* Another driver's table need not be made of whole pages. */
+		ret = PAGE_ALIGNED(page) ? 0 : -EINVAL;
+		for (u64 at = 0; !ret && at < PAGE_SIZE; at += NPU_PAGE_SIZE) {
+			ret = npu_mmu_map_page(mmu, address + done, (page + at) | flags);
+			done += ret ? 0 : NPU_PAGE_SIZE;
+		}
+		if (ret)
+			break;
+		if (done == size)
+			return 0;
+	}
+
+	/* If a table could not be had, the ones above it may be new and empty: visit its page too. */
+	npu_mmu_unmap(mmu, address, done + (ret == -ENOMEM || ret == -ENOSPC ? NPU_PAGE_SIZE : 0));
+	npu_mmu_flush(mmu);
+	return ret ?: -EINVAL;
+}

@@ -1,0 +1,34 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+#ifndef NPU_MMU_H
+#define NPU_MMU_H
+
+#include <linux/list.h>
+#include <linux/types.h>
+
+struct npu_device;
+struct npu_gem_view;
+struct npu_table;
+
+/**
+ * struct npu_mmu - The page tables of one address space, whose lock protects them
+ * @ndev: The device that walks them.
+ * @root: The top table.
+ * @root_dma: Its bus address.
+ * @unlinked: Tables that the device may still be walking, until the next flush.
+ * @table_count: How many tables there are, with those.
+ */
+struct npu_mmu {
+	struct npu_device *ndev;
+	struct npu_table *root;
+	dma_addr_t root_dma;
+	struct list_head unlinked;
+	unsigned int table_count;
+};
+
+int npu_mmu_init(struct npu_mmu *mmu, struct npu_device *ndev);
+void npu_mmu_fini(struct npu_mmu *mmu);
+int npu_mmu_map(struct npu_mmu *mmu, u64 address, u64 size, const struct npu_gem_view *view);
+void npu_mmu_unmap(struct npu_mmu *mmu, u64 address, u64 size);
+void npu_mmu_flush(struct npu_mmu *mmu);
+
+#endif /* NPU_MMU_H */

@@ -1,0 +1,402 @@
+// SPDX-License-Identifier: GPL-2.0-only
+
+#include <linux/capability.h>
+#include <linux/cred.h>
+#include <linux/eventfd.h>
+#include <linux/module.h>
+#include <linux/nospec.h>
+#include <linux/wait_bit.h>
+
+#include <drm/drm_drv.h>
+#include <drm/drm_print.h>
+#include <drm/drm_utils.h>
+
+#include "npu_compat.h"
+#include "npu_device.h"
+#include "npu_drv.h"
+#include "npu_job.h"
+#include "npu_queue.h"
+#include "npu_slot.h"
+
+#define NPU_DEFAULT_BUDGET_MS 10000
+
+static unsigned int max_budget_ms = 60000;
+module_param(max_budget_ms, uint, 0644);
+MODULE_PARM_DESC(max_budget_ms, "The most running time that a job may be given (default 60000)");
+
+static unsigned int max_host_queues = 8;
+module_param(max_host_queues, uint, 0644);
+MODULE_PARM_DESC(max_host_queues, "Queues with host events for each user and device (default 8)");
+
+/* A dead queue outlives its file until its jobs' dependencies have signalled. */
+static atomic_t npu_queue_count;
+
+/* To the device, a budget of 0 would mean no limit. */
+u32 npu_queue_max_budget_ms(void)
+{
+	return max(READ_ONCE(max_budget_ms), 1U);
+}
+
+u32 npu_queue_default_budget_ms(void)
+{
+	return min_t(u32, NPU_DEFAULT_BUDGET_MS, npu_queue_max_budget_ms());
+}
+
+/* Wakes the waiters once, for however many jobs and events an interrupt brought. */
+void npu_queue_notify(struct npu_queue *queue)
+{
+	lockdep_assert_held(&queue->ndev->lock);
+
+	if (!queue->has_news)
+		return;
+	queue->has_news = false;
+	wake_up_all(&queue->changed);
+	if (queue->eventfd)
+		eventfd_signal(queue->eventfd);
+}
+
+static void npu_queue_retire_next(struct npu_queue *queue, const struct drm_npu_result *result)
+{
+	npu_job_retire(*npu_queue_job(queue, queue->retired + 1), result);
+	WRITE_ONCE(queue->retired, queue->retired + 1);
+	queue->has_news = true;
+}
+
+void npu_queue_complete(struct npu_queue *queue, const struct drm_npu_result *result)
+{
+	lockdep_assert_held(&queue->ndev->lock);
+
+	queue->results[(queue->completed + 1) % NPU_MAX_PENDING_JOBS] = *result;
+	WRITE_ONCE(queue->completed, queue->completed + 1);
+	npu_queue_retire_next(queue, result);
+}
+
+/* For a job that has completed, or that never will. */
+static const struct drm_npu_result *npu_queue_result(struct npu_queue *queue, u64 seqno)
+{
+	static const struct drm_npu_result cancelled = { .status = DRM_NPU_STATUS_CANCELLED };
+
+	if (seqno <= queue->completed)
+		return &queue->results[seqno % NPU_MAX_PENDING_JOBS];
+	return seqno == queue->completed + 1 ? &queue->cause : &cancelled;
+}
+
+/* Even a cancelled job's fence waits for its dependencies, as others order work by it. */
+static void npu_queue_cancel_ready(struct npu_queue *queue)
+{
+	while (queue->retired != queue->ready)
+		npu_queue_retire_next(queue, npu_queue_result(queue, queue->retired + 1));
+	npu_queue_notify(queue);
+}
+
+void npu_queue_make_ready(struct npu_queue *queue, u64 seqno)
+{
+	lockdep_assert_held(&queue->ndev->lock);
+
+	queue->ready = seqno;
+	if (npu_queue_is_dead(queue))
+		npu_queue_cancel_ready(queue);
+	else
+		npu_slot_schedule(queue);
+}
+
+/**
+ * npu_queue_kill_with() - Stop a queue for good, and cancel its jobs
+ * @queue: The queue. If it is already dead, the first cause stands.
+ * @cause: The result of the first job that did not complete.
+ */
+void npu_queue_kill_with(struct npu_queue *queue, const struct drm_npu_result *cause)
+{
+	lockdep_assert_held(&queue->ndev->lock);
+
+	if (npu_queue_is_dead(queue))
+		return;
+
+	drm_dbg_driver(&queue->ndev->drm, "queue killed: status %u, error %u, address %#llx\n",
+		       cause->status, cause->error, cause->address);
+	queue->cause = *cause;
+	queue->has_news = true;
+	npu_slot_evict(queue);
+	npu_queue_cancel_ready(queue);
+}
+
+void npu_queue_kill(struct npu_queue *queue, enum drm_npu_status status)
+{
+	npu_queue_kill_with(queue, &(struct drm_npu_result){ .status = status });
+}
+
+static void npu_queue_release_work(struct work_struct *work)
+{
+	struct npu_queue *queue = container_of(work, struct npu_queue, release_work);
+	struct npu_device *ndev = queue->ndev;
+
+	/* This also waits for whoever signalled the last fence to leave the scheduler. */
+	scoped_guard(mutex, &ndev->lock)
+		list_del(&queue->link);
+
+	if (queue->entity.rq) {
+		drm_sched_entity_fini(&queue->entity);
+		drm_sched_fini(&queue->sched);
+	}
+	if (queue->eventfd)
+		eventfd_ctx_put(queue->eventfd);
+	mutex_destroy(&queue->submit_lock);
+	kvfree(queue);
+	drm_dev_put(&ndev->drm);
+
+	if (atomic_dec_and_test(&npu_queue_count))
+		wake_up_var(&npu_queue_count);
+}
+
+static void npu_queue_release(struct kref *ref)
+{
+	queue_work(npu_release_wq, &container_of(ref, struct npu_queue, ref)->release_work);
+}
+
+void npu_queue_put(struct npu_queue *queue)
+{
+	kref_put(&queue->ref, npu_queue_release);
+}
+
+void npu_queue_wait_for_last(void)
+{
+	wait_var_event(&npu_queue_count, !atomic_read(&npu_queue_count));
+}
+
+struct npu_queue *npu_queue_lookup(struct drm_file *file, u32 id)
+{
+	struct xarray *queues = &to_npu_file(file)->queues;
+	struct npu_queue *queue;
+
+	xa_lock(queues);
+	queue = xa_load(queues, id);
+	if (queue)
+		kref_get(&queue->ref);
+	xa_unlock(queues);
+	return queue;
+}
+
+static void npu_queue_close(struct npu_queue *queue)
+{
+	scoped_guard(mutex, &queue->ndev->lock)
+		npu_queue_kill(queue, DRM_NPU_STATUS_CANCELLED);
+	npu_queue_put(queue);
+}
+
+void npu_queue_close_all(struct npu_file *nfile)
+{
+	struct npu_queue *queue;
+	unsigned long id;
+
+	xa_for_each(&nfile->queues, id, queue)
+		npu_queue_close(queue);
+	xa_destroy(&nfile->queues);
+}
+
+/**
+ * npu_queue_wait() - Wait for a condition, or for the queue's death
+ * @queue: The queue.
+ * @done: The condition, which is called without the device's lock.
+ * @argument: For @done.
+ * @deadline_ns: In CLOCK_MONOTONIC.
+ *
+ * Return: 0 for either of those, -ETIME, or -ERESTARTSYS.
+ */
+int npu_queue_wait(struct npu_queue *queue, bool (*done)(struct npu_queue *queue, u64 argument),
+		   u64 argument, s64 deadline_ns)
+{
+	long ret = wait_event_interruptible_timeout(
+		queue->changed, done(queue, argument) || npu_queue_is_dead(queue),
+		deadline_ns == S64_MAX ? MAX_SCHEDULE_TIMEOUT :
+					 drm_timeout_abs_to_jiffies(max(deadline_ns, 0LL)));
+
+	return ret ? min(ret, 0L) : -ETIME;
+}
+
+static struct npu_queue *npu_queue_alloc(struct npu_device *ndev)
+{
+	struct npu_queue *queue = kvzalloc(sizeof(*queue), GFP_KERNEL_ACCOUNT);
+
+	if (!queue)
+		return NULL;
+
+	atomic_inc(&npu_queue_count);
+	drm_dev_get(&ndev->drm);
+	queue->ndev = ndev;
+	queue->owner = current_uid();
+	queue->fence_context = dma_fence_context_alloc(1);
+	kref_init(&queue->ref);
+	INIT_WORK(&queue->release_work, npu_queue_release_work);
+	mutex_init(&queue->submit_lock);
+	init_waitqueue_head(&queue->changed);
+	INIT_LIST_HEAD(&queue->link);
+	INIT_LIST_HEAD(&queue->waiter_link);
+	return queue;
+}
+
+static int npu_queue_configure(struct npu_queue *queue, const struct drm_npu_queue_create *args)
+{
+	static const u8 priorities[] = {
+		[DRM_NPU_PRIORITY_LOW] = 0,
+		[DRM_NPU_PRIORITY_NORMAL] = 1,
+		[DRM_NPU_PRIORITY_HIGH] = 2,
+	};
+	struct drm_gpu_scheduler *sched = &queue->sched;
+	int ret;
+
+	if (args->priority >= ARRAY_SIZE(priorities) || args->budget_ms > npu_queue_max_budget_ms())
+		return -EINVAL;
+	if (args->priority == DRM_NPU_PRIORITY_HIGH && !capable(CAP_SYS_NICE))
+		return -EACCES;
+
+	queue->priority = priorities[array_index_nospec(args->priority, ARRAY_SIZE(priorities))];
+	queue->budget_ns = (u64)(args->budget_ms ?: npu_queue_default_budget_ms()) * NSEC_PER_MSEC;
+	queue->host_events = args->flags & DRM_NPU_QUEUE_HOST_EVENTS;
+	if (args->flags & DRM_NPU_QUEUE_EVENTFD) {
+		struct eventfd_ctx *eventfd = eventfd_ctx_fdget(args->eventfd);
+
+		if (IS_ERR(eventfd))
+			return PTR_ERR(eventfd);
+		queue->eventfd = eventfd;
+	}
+	if (queue->host_events)
+		return 0;
+
+	ret = npu_sched_init(sched, &npu_job_sched_ops, queue->ndev->sched_wq, NPU_MAX_PENDING_JOBS,
+			     queue->ndev->drm.dev);
+	if (ret)
+		return ret;
+	ret = drm_sched_entity_init(&queue->entity, DRM_SCHED_PRIORITY_KERNEL, &sched, 1, NULL);
+	if (ret)
+		drm_sched_fini(sched);
+	return ret;
+}
+
+/* A quarter of the slots stay with the queues whose fences must make progress. */
+static bool npu_queue_can_keep_slot(const struct npu_queue *queue)
+{
+	struct npu_device *ndev = queue->ndev;
+	unsigned int all = 0, own = 0;
+	struct npu_queue *other;
+
+	list_for_each_entry(other, &ndev->queues, link) {
+		if (other->host_events && !npu_queue_is_dead(other)) {
+			all++;
+			own += uid_eq(other->owner, queue->owner);
+		}
+	}
+	return own < READ_ONCE(max_host_queues) &&
+	       all < ndev->slot_count - DIV_ROUND_UP(ndev->slot_count, 4);
+}
+
+static bool npu_queue_has_slot(struct npu_queue *queue, u64 unused)
+{
+	return READ_ONCE(queue->slot);
+}
+
+static int npu_queue_start(struct npu_queue *queue)
+{
+	struct npu_device *ndev = queue->ndev;
+
+	scoped_guard(mutex, &ndev->lock) {
+		if (ndev->state == NPU_GONE)
+			return -ENODEV;
+		if (queue->host_events && !npu_queue_can_keep_slot(queue))
+			return -EBUSY;
+		list_add_tail(&queue->link, &ndev->queues);
+		npu_slot_schedule(queue);
+	}
+	/* Its events live in the slot, so it can take no signal until it has one. */
+	return queue->host_events ? npu_queue_wait(queue, npu_queue_has_slot, 0, S64_MAX) : 0;
+}
+
+int npu_ioctl_queue_create(struct drm_device *drm, void *data, struct drm_file *file)
+{
+	struct drm_npu_queue_create *args = data;
+	struct npu_queue *queue;
+	int ret;
+
+	if (args->flags & ~(DRM_NPU_QUEUE_HOST_EVENTS | DRM_NPU_QUEUE_EVENTFD) || args->pad ||
+	    (args->eventfd && !(args->flags & DRM_NPU_QUEUE_EVENTFD)))
+		return -EINVAL;
+
+	queue = npu_queue_alloc(to_npu_device(drm));
+	if (!queue)
+		return -ENOMEM;
+
+	ret = npu_queue_configure(queue, args);
+	if (ret) {
+		npu_queue_put(queue);
+		return ret;
+	}
+
+	ret = npu_queue_start(queue);
+	if (!ret)
+		ret = xa_alloc(&to_npu_file(file)->queues, &args->queue, queue, NPU_FILE_IDS,
+			       GFP_KERNEL);
+	if (ret)
+		npu_queue_close(queue);
+	return ret;
+}
+
+int npu_ioctl_queue_destroy(struct drm_device *drm, void *data, struct drm_file *file)
+{
+	struct drm_npu_queue_destroy *args = data;
+	struct npu_queue *queue;
+
+	if (args->flags)
+		return -EINVAL;
+
+	queue = xa_erase(&to_npu_file(file)->queues, args->queue);
+	if (!queue)
+		return -ENOENT;
+	npu_queue_close(queue);
+	return 0;
+}
+
+int npu_ioctl_queue_query(struct drm_device *drm, void *data, struct drm_file *file)
+{
+	struct drm_npu_queue_query *args = data;
+	struct npu_queue *queue __free(npu_queue) = npu_queue_lookup(file, args->queue);
+
+	if (args->flags || memchr_inv(args->reserved, 0, sizeof(args->reserved)))
+		return -EINVAL;
+	if (!queue)
+		return -ENOENT;
+
+	guard(mutex)(&queue->ndev->lock);
+	args->submitted = queue->submitted;
+	args->completed = queue->completed;
+	args->cause = queue->cause;
+	return 0;
+}
+
+static bool npu_queue_has_completed(struct npu_queue *queue, u64 seqno)
+{
+	return READ_ONCE(queue->completed) >= seqno;
+}
+
+int npu_ioctl_job_wait(struct drm_device *drm, void *data, struct drm_file *file)
+{
+	struct drm_npu_job_wait *args = data;
+	struct npu_queue *queue __free(npu_queue) = npu_queue_lookup(file, args->queue);
+	int ret;
+
+	if (args->flags || memchr_inv(args->reserved, 0, sizeof(args->reserved)))
+		return -EINVAL;
+	if (!queue)
+		return -ENOENT;
+	if (!args->seqno || args->seqno > READ_ONCE(queue->submitted))
+		return -EINVAL;
+
+	ret = npu_queue_wait(queue, npu_queue_has_completed, args->seqno, args->deadline_ns);
+	if (ret)
+		return ret;
+
+	/* Whoever ended the job signals its fence, and stops the device, before unlocking. */
+	guard(mutex)(&queue->ndev->lock);
+	if (args->seqno + NPU_MAX_PENDING_JOBS <= queue->completed)
+		return -ESTALE;
+	args->result = *npu_queue_result(queue, args->seqno);
+	return args->result.status == DRM_NPU_STATUS_OK ? 0 : -EIO;
+}

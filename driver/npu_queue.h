@@ -1,0 +1,121 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+#ifndef NPU_QUEUE_H
+#define NPU_QUEUE_H
+
+#include <linux/cleanup.h>
+#include <linux/kref.h>
+#include <linux/uidgid.h>
+#include <linux/wait.h>
+
+#include <drm/gpu_scheduler.h>
+#include <drm/npu_accel.h>
+
+#include <npu/regs.h>
+
+#define NPU_MAX_PENDING_JOBS 128
+
+struct drm_device;
+struct eventfd_ctx;
+struct npu_device;
+struct npu_file;
+struct npu_job;
+
+/**
+ * struct npu_queue - A user's queue
+ * @ref: Held by its file, and by each job in its scheduler.
+ * @release_work: Frees it.
+ * @ndev: Its device.
+ * @owner: The user that it counts against.
+ * @host_events: It was made with DRM_NPU_QUEUE_HOST_EVENTS.
+ * @priority: As a call descriptor gives it.
+ * @budget_ns: Each job's running time.
+ * @eventfd: Optional.
+ * @fence_context: The timeline of its jobs' fences.
+ * @sched: Resolves its jobs' dependencies. Not set up with @host_events.
+ * @entity: That scheduler's only entity.
+ * @submit_lock: Keeps a batch together, and its numbers in the entity's order.
+ * @changed: Woken when a job ends, an event is raised, or the queue dies.
+ * @link: In &npu_device.queues.
+ * @waiter_link: In &npu_device.slot_waiters, or empty.
+ * @slot: The hardware queue that it holds, or NULL.
+ * @submitted: The last job accepted.
+ * @ready: The last job whose dependencies are met.
+ * @issued: The last job given to the device.
+ * @completed: The last job that ran to its end.
+ * @retired: The last job whose fence has signalled. It passes @completed only
+ *	on a dead queue.
+ * @cause: What killed it, or zeros.
+ * @has_news: Waiters have yet to be told of a change.
+ * @jobs: Those after @retired.
+ * @results: Of the jobs last completed.
+ * @raised_count: The weight of @raised.
+ * @raised: The events that wait for userspace to take them.
+ *
+ * The device's lock protects everything from @link on. Waiters peek without it.
+ */
+struct npu_queue {
+	struct kref ref;
+	struct work_struct release_work;
+	struct npu_device *ndev;
+	kuid_t owner;
+	bool host_events;
+	u32 priority;
+	u64 budget_ns;
+	struct eventfd_ctx *eventfd;
+	u64 fence_context;
+	struct drm_gpu_scheduler sched;
+	struct drm_sched_entity entity;
+	struct mutex submit_lock; /* see above */
+	wait_queue_head_t changed;
+
+	struct list_head link;
+	struct list_head waiter_link;
+	struct npu_slot *slot;
+	u64 submitted;
+	u64 ready;
+	u64 issued;
+	u64 completed;
+	u64 retired;
+	struct drm_npu_result cause;
+	bool has_news;
+	struct npu_job *jobs[NPU_MAX_PENDING_JOBS];
+	struct drm_npu_result results[NPU_MAX_PENDING_JOBS];
+	unsigned int raised_count;
+	DECLARE_BITMAP(raised, NPU_EVENT_COUNT);
+};
+
+static inline bool npu_queue_is_dead(const struct npu_queue *queue)
+{
+	return READ_ONCE(queue->cause.status) != DRM_NPU_STATUS_OK;
+}
+
+static inline struct npu_job **npu_queue_job(struct npu_queue *queue, u64 seqno)
+{
+	return &queue->jobs[seqno % NPU_MAX_PENDING_JOBS];
+}
+
+u32 npu_queue_default_budget_ms(void);
+u32 npu_queue_max_budget_ms(void);
+
+struct npu_queue *npu_queue_lookup(struct drm_file *file, u32 id);
+void npu_queue_put(struct npu_queue *queue);
+DEFINE_FREE(npu_queue, struct npu_queue *, if (_T) npu_queue_put(_T))
+
+void npu_queue_close_all(struct npu_file *nfile);
+void npu_queue_wait_for_last(void);
+int npu_queue_wait(struct npu_queue *queue, bool (*done)(struct npu_queue *queue, u64 argument),
+		   u64 argument, s64 deadline_ns);
+
+/* These need the device's lock. */
+void npu_queue_make_ready(struct npu_queue *queue, u64 seqno);
+void npu_queue_complete(struct npu_queue *queue, const struct drm_npu_result *result);
+void npu_queue_notify(struct npu_queue *queue);
+void npu_queue_kill(struct npu_queue *queue, enum drm_npu_status status);
+void npu_queue_kill_with(struct npu_queue *queue, const struct drm_npu_result *cause);
+
+int npu_ioctl_queue_create(struct drm_device *drm, void *data, struct drm_file *file);
+int npu_ioctl_queue_destroy(struct drm_device *drm, void *data, struct drm_file *file);
+int npu_ioctl_queue_query(struct drm_device *drm, void *data, struct drm_file *file);
+int npu_ioctl_job_wait(struct drm_device *drm, void *data, struct drm_file *file);
+
+#endif /* NPU_QUEUE_H */

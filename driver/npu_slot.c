@@ -1,0 +1,291 @@
+// SPDX-License-Identifier: GPL-2.0-only
+
+#include <linux/dma-mapping.h>
+#include <linux/io-64-nonatomic-lo-hi.h>
+#include <linux/iopoll.h>
+
+#include <drm/drm_managed.h>
+
+#include <npu/desc.h>
+
+#include "npu_device.h"
+#include "npu_event.h"
+#include "npu_irq.h"
+#include "npu_job.h"
+#include "npu_queue.h"
+#include "npu_slot.h"
+#include "npu_vm.h"
+
+/* A full ring would look empty, so it has room to spare. */
+#define NPU_RING_CALLS (2 * NPU_MAX_PENDING_JOBS)
+
+struct npu_slot_memory {
+	struct npu_desc_call ring[NPU_RING_CALLS];
+	struct npu_result results[NPU_MAX_PENDING_JOBS];
+};
+
+int npu_slot_init_all(struct npu_device *ndev)
+{
+	ndev->slots = drmm_kcalloc(&ndev->drm, ndev->slot_count, sizeof(*ndev->slots), GFP_KERNEL);
+	if (!ndev->slots)
+		return -ENOMEM;
+
+	for (unsigned int i = 0; i < ndev->slot_count; i++) {
+		struct npu_slot *slot = &ndev->slots[i];
+
+		slot->ndev = ndev;
+		slot->regs = ndev->regs + NPU_QUEUE_BASE(i);
+		slot->memory = dmam_alloc_coherent(ndev->drm.dev, sizeof(*slot->memory), &slot->dma,
+						   GFP_KERNEL);
+		if (!slot->memory)
+			return -ENOMEM;
+		list_add_tail(&slot->link, &ndev->free_slots);
+	}
+	return 0;
+}
+
+/**
+ * npu_slot_reset() - Stop whatever a slot is running, and set it up afresh
+ * @slot: The slot.
+ *
+ * Return: 0, or an error if the device may still be running it.
+ */
+int npu_slot_reset(struct npu_slot *slot)
+{
+	u32 control;
+	int ret;
+
+	lockdep_assert_held(&slot->ndev->lock);
+
+	writel(NPU_CONTROL_RESET, slot->regs + NPU_REG_CONTROL);
+	ret = readl_poll_timeout(slot->regs + NPU_REG_CONTROL, control,
+				 !control || control == U32_MAX, NPU_HANDSHAKE_POLL_US,
+				 NPU_HANDSHAKE_TIMEOUT_US);
+	if (ret || control)
+		return ret ?: -ENODEV;
+
+	slot->issued = 0;
+	slot->reaped = 0;
+	lo_hi_writeq(slot->dma, slot->regs + NPU_REG_CQ_BASE_LO);
+	writel(sizeof(slot->memory->ring), slot->regs + NPU_REG_CQ_SIZE);
+	writel(NPU_IRQ_EVENT | NPU_IRQ_ERROR | NPU_IRQ_RESULT, slot->regs + NPU_REG_IRQ_ENABLE);
+	return 0;
+}
+
+static void npu_slot_write_call(struct npu_slot *slot, const struct npu_job *job)
+{
+	unsigned int result = slot->issued % NPU_MAX_PENDING_JOBS;
+	struct npu_queue *queue = slot->queue;
+
+	slot->memory->results[result].seqno = 0;
+	slot->memory->ring[slot->issued % NPU_RING_CALLS] = (struct npu_desc_call){
+		.header.opcode = NPU_OP_CALL,
+		.header.flags = queue->host_events ? NPU_CALL_HOST_EVENTS : 0,
+		.header.size = sizeof(struct npu_desc_call) / NPU_DESC_UNIT,
+		.address = cpu_to_le64(job->address),
+		.size = cpu_to_le32(job->size),
+		.priority = cpu_to_le32(queue->priority),
+		.root = cpu_to_le64(npu_vm_root(job->vm)),
+		.result =
+			cpu_to_le64(slot->dma + offsetof(struct npu_slot_memory, results[result])),
+		.seqno = cpu_to_le64(slot->issued + 1),
+		.budget_ns = cpu_to_le64(queue->budget_ns),
+	};
+	slot->issued++;
+}
+
+static void npu_slot_issue(struct npu_slot *slot)
+{
+	struct npu_queue *queue = slot->queue;
+
+	if (queue->issued == queue->ready)
+		return;
+	if (!npu_slot_is_busy(slot))
+		slot->idle_checks = 0;
+	while (queue->issued != queue->ready)
+		npu_slot_write_call(slot, *npu_queue_job(queue, ++queue->issued));
+
+	writel(slot->issued % NPU_RING_CALLS * sizeof(struct npu_desc_call),
+	       slot->regs + NPU_REG_CQ_TAIL);
+	writel(1, slot->regs + NPU_REG_DOORBELL);
+	npu_irq_arm_watchdog(slot->ndev);
+}
+
+void npu_slot_serve_waiters(struct npu_device *ndev)
+{
+	lockdep_assert_held(&ndev->lock);
+
+	while (ndev->state == NPU_RUNNING && !list_empty(&ndev->slot_waiters) &&
+	       !list_empty(&ndev->free_slots)) {
+		struct npu_queue *queue = list_first_entry(&ndev->slot_waiters, struct npu_queue,
+							   waiter_link);
+		struct npu_slot *slot = list_first_entry(&ndev->free_slots, struct npu_slot, link);
+
+		/* Such a queue's jobs do not clear the events that the last user left. */
+		if (queue->host_events && npu_slot_reset(slot)) {
+			npu_device_reset(ndev);
+			return;
+		}
+
+		list_del_init(&queue->waiter_link);
+		list_del(&slot->link);
+		slot->queue = queue;
+		WRITE_ONCE(queue->slot, slot);
+		npu_slot_issue(slot);
+		if (queue->host_events)
+			wake_up_all(&queue->changed);
+	}
+}
+
+static void npu_slot_release(struct npu_slot *slot)
+{
+	WRITE_ONCE(slot->queue->slot, NULL);
+	slot->queue = NULL;
+	list_add(&slot->link, &slot->ndev->free_slots);
+}
+
+/**
+ * npu_slot_schedule() - Act on a change in the work that a live queue has
+ * @queue: The queue.
+ *
+ * Sends its ready jobs to the device, or puts it in line for a slot. While others
+ * are in line, a queue gets no more jobs into its slot, and so has to give it up.
+ */
+void npu_slot_schedule(struct npu_queue *queue)
+{
+	struct npu_device *ndev = queue->ndev;
+	struct npu_slot *slot = queue->slot;
+
+	lockdep_assert_held(&ndev->lock);
+
+	if (slot && (queue->host_events || list_empty(&ndev->slot_waiters)))
+		npu_slot_issue(slot);
+	if (slot && (queue->host_events || npu_slot_is_busy(slot)))
+		return;
+
+	if (slot)
+		npu_slot_release(slot);
+	if ((queue->host_events || queue->issued != queue->ready) &&
+	    list_empty(&queue->waiter_link))
+		list_add_tail(&queue->waiter_link, &ndev->slot_waiters);
+	npu_slot_serve_waiters(ndev);
+}
+
+/**
+ * npu_slot_evict() - Take a queue's work off the device
+ * @queue: The queue. On return it neither holds a slot nor waits for one.
+ */
+void npu_slot_evict(struct npu_queue *queue)
+{
+	struct npu_device *ndev = queue->ndev;
+	struct npu_slot *slot = queue->slot;
+
+	lockdep_assert_held(&ndev->lock);
+
+	list_del_init(&queue->waiter_link);
+	if (!slot)
+		return;
+
+	npu_slot_release(slot);
+	if (ndev->state == NPU_RUNNING && npu_slot_reset(slot))
+		npu_device_reset(ndev);
+	npu_slot_serve_waiters(ndev);
+}
+
+static void npu_slot_collect_events(struct npu_slot *slot)
+{
+	/* Bounded, since a job can raise events as fast as they are read. */
+	for (unsigned int i = 0; i < NPU_EVENT_COUNT; i++) {
+		u32 raised = readl(slot->regs + NPU_REG_EVENT_RAISED);
+
+		if ((raised & ~NPU_EVENT_RAISED_ID) != NPU_EVENT_RAISED_VALID)
+			break;
+		npu_event_raise(slot->queue, raised & NPU_EVENT_RAISED_ID);
+	}
+}
+
+static struct drm_npu_result npu_slot_read_result(const struct npu_result *from)
+{
+	struct drm_npu_result result = {
+		.error = le16_to_cpu(from->error),
+		.address = le64_to_cpu(from->address),
+		.offset = le32_to_cpu(from->offset),
+		.detail = le32_to_cpu(from->detail),
+		.dropped = le32_to_cpu(from->dropped),
+		.busy_ns = le64_to_cpu(from->busy_ns),
+		.cycles = le64_to_cpu(from->cycles),
+		.dpu_busy = le64_to_cpu(from->dpu_busy),
+		.dpu_stalled = le64_to_cpu(from->dpu_stalled),
+	};
+
+	if (result.error)
+		result.status = DRM_NPU_STATUS_FAULT;
+	else if (result.dropped)
+		result.status = DRM_NPU_STATUS_DROPPED;
+	return result;
+}
+
+/* Returns false, with the cause, if the queue has to be killed. */
+static bool npu_slot_reap(struct npu_slot *slot, struct drm_npu_result *cause)
+{
+	for (; slot->reaped != slot->issued; slot->reaped++) {
+		const struct npu_result *from =
+			&slot->memory->results[slot->reaped % NPU_MAX_PENDING_JOBS];
+		u64 seqno = le64_to_cpu(READ_ONCE(from->seqno));
+		struct drm_npu_result result;
+
+		if (seqno != slot->reaped + 1)
+			return !seqno;
+
+		/* The device writes the number last. */
+		dma_rmb();
+		result = npu_slot_read_result(from);
+		/* The result can overtake the interrupt for the job's events. */
+		if (le16_to_cpu(from->flags) & NPU_RESULT_RAISED)
+			npu_slot_collect_events(slot);
+		if (result.status == DRM_NPU_STATUS_FAULT) {
+			*cause = result;
+			return false;
+		}
+		npu_queue_complete(slot->queue, &result);
+	}
+	return true;
+}
+
+/**
+ * npu_slot_service() - Acknowledge a slot's interrupt, and take its events and results
+ * @slot: The slot, which need have none.
+ */
+void npu_slot_service(struct npu_slot *slot)
+{
+	struct drm_npu_result cause = { .status = DRM_NPU_STATUS_HUNG };
+	u32 status = readl(slot->regs + NPU_REG_IRQ_STATUS);
+	struct npu_queue *queue = slot->queue;
+
+	lockdep_assert_held(&slot->ndev->lock);
+
+	writel(status, slot->regs + NPU_REG_IRQ_STATUS);
+	if (!queue)
+		return;
+
+	if (status & NPU_IRQ_EVENT)
+		npu_slot_collect_events(slot);
+	/* An error that no result explains is the device's own. */
+	if (!npu_slot_reap(slot, &cause) || status & NPU_IRQ_ERROR) {
+		npu_queue_kill_with(queue, &cause);
+		return;
+	}
+	npu_queue_notify(queue);
+	npu_slot_schedule(queue);
+}
+
+/* Waiting for the host is no hang. */
+bool npu_slot_made_progress(struct npu_slot *slot)
+{
+	u32 before = slot->progress;
+
+	slot->progress = readl(slot->regs + NPU_REG_PROGRESS);
+	return slot->progress != before ||
+	       (slot->queue->host_events &&
+		readl(slot->regs + NPU_REG_STATUS) & NPU_STATUS_BLOCKED);
+}

@@ -1,0 +1,53 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+#ifndef NPU_SLOT_H
+#define NPU_SLOT_H
+
+#include <linux/list.h>
+#include <linux/types.h>
+
+struct npu_device;
+struct npu_queue;
+struct npu_slot_memory;
+
+/**
+ * struct npu_slot - A hardware queue. The device's lock protects it.
+ * @ndev: Its device.
+ * @regs: Its block of registers.
+ * @memory: Its ring and results.
+ * @dma: Their bus address.
+ * @link: In &npu_device.free_slots, while @queue is NULL.
+ * @queue: The user's queue that holds it.
+ * @issued: How many calls have been written since its reset.
+ * @reaped: How many of their results have been read.
+ * @progress: NPU_REG_PROGRESS when the watchdog last looked.
+ * @idle_checks: How many times running the watchdog has seen none.
+ */
+struct npu_slot {
+	struct npu_device *ndev;
+	void __iomem *regs;
+	struct npu_slot_memory *memory;
+	dma_addr_t dma;
+	struct list_head link;
+	struct npu_queue *queue;
+	u64 issued;
+	u64 reaped;
+	u32 progress;
+	unsigned int idle_checks;
+};
+
+static inline bool npu_slot_is_busy(const struct npu_slot *slot)
+{
+	return slot->queue && slot->reaped != slot->issued;
+}
+
+int npu_slot_init_all(struct npu_device *ndev);
+
+/* All of these need the device's lock. */
+int npu_slot_reset(struct npu_slot *slot);
+void npu_slot_schedule(struct npu_queue *queue);
+void npu_slot_serve_waiters(struct npu_device *ndev);
+void npu_slot_evict(struct npu_queue *queue);
+void npu_slot_service(struct npu_slot *slot);
+bool npu_slot_made_progress(struct npu_slot *slot);
+
+#endif /* NPU_SLOT_H */

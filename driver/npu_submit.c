@@ -1,0 +1,264 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* A batch is prepared in full, and only then accepted. After that, nothing fails. */
+
+#include <linux/dma-fence-chain.h>
+#include <linux/slab.h>
+#include <linux/uaccess.h>
+
+#include <drm/drm_file.h>
+#include <drm/drm_syncobj.h>
+
+#include "npu_device.h"
+#include "npu_job.h"
+#include "npu_queue.h"
+#include "npu_submit.h"
+
+/* The sizes as first released, which every caller provides at least. */
+#define NPU_JOB_MIN_SIZE offsetofend(struct drm_npu_job, syncs)
+#define NPU_SYNC_MIN_SIZE offsetofend(struct drm_npu_sync, point)
+
+struct npu_signal {
+	struct list_head link;
+	struct npu_job *job;
+	struct drm_syncobj *syncobj;
+	u64 point;
+	/* For a point on a timeline. */
+	struct dma_fence_chain *chain;
+};
+
+struct npu_batch {
+	struct npu_queue *queue;
+	struct drm_file *file;
+	struct list_head signals;
+	unsigned int count;
+	struct npu_job *jobs[];
+};
+
+static int npu_array_get(const struct drm_npu_array *array, u32 index, void *to, size_t size,
+			 size_t min_size)
+{
+	if (array->stride < min_size)
+		return -EINVAL;
+	if (array->stride > PAGE_SIZE)
+		return -E2BIG;
+	return copy_struct_from_user(to, size,
+				     u64_to_user_ptr(array->pointer + index * array->stride),
+				     array->stride);
+}
+
+static int npu_batch_add_signal(struct npu_batch *batch, struct npu_job *job,
+				const struct drm_npu_sync *sync)
+{
+	struct npu_signal *signal = kzalloc(sizeof(*signal), GFP_KERNEL_ACCOUNT);
+
+	if (!signal)
+		return -ENOMEM;
+	list_add_tail(&signal->link, &batch->signals);
+
+	signal->job = job;
+	signal->point = sync->point;
+	signal->syncobj = drm_syncobj_find(batch->file, sync->handle);
+	if (!signal->syncobj)
+		return -ENOENT;
+	if (sync->point)
+		signal->chain = dma_fence_chain_alloc();
+	return sync->point && !signal->chain ? -ENOMEM : 0;
+}
+
+/* The last signal by an earlier job of the batch that reaches a point, or NULL. */
+static struct npu_signal *npu_batch_find_signal(struct npu_batch *batch, struct npu_job *job,
+						struct drm_syncobj *syncobj, u64 point)
+{
+	struct npu_signal *signal;
+
+	list_for_each_entry_reverse(signal, &batch->signals, link)
+		if (signal->job != job && signal->syncobj == syncobj && signal->point >= point)
+			return signal;
+	return NULL;
+}
+
+/* Gives the fence to wait for, or NULL if the queue's own order is enough. */
+static struct dma_fence *npu_batch_find_fence(struct npu_batch *batch, struct npu_job *job,
+					      const struct drm_npu_sync *sync)
+{
+	struct drm_syncobj *syncobj = drm_syncobj_find(batch->file, sync->handle);
+	struct npu_signal *signal;
+	struct dma_fence *fence;
+	int ret;
+
+	if (!syncobj)
+		return ERR_PTR(-ENOENT);
+	signal = npu_batch_find_signal(batch, job, syncobj, sync->point);
+	drm_syncobj_put(syncobj);
+	if (signal && !signal->point)
+		return NULL;
+
+	ret = drm_syncobj_find_fence(batch->file, sync->handle, sync->point, 0, &fence);
+	if (!ret)
+		return fence;
+	/* A point that this batch adds also stands for all that the timeline has so far. */
+	return signal ? drm_syncobj_fence_get(signal->syncobj) : ERR_PTR(ret);
+}
+
+static int npu_batch_add_wait(struct npu_batch *batch, struct npu_job *job,
+			      const struct drm_npu_sync *sync)
+{
+	struct dma_fence *fence = npu_batch_find_fence(batch, job, sync);
+
+	if (IS_ERR_OR_NULL(fence))
+		return PTR_ERR_OR_ZERO(fence);
+	return drm_sched_job_add_dependency(&job->base, fence);
+}
+
+static int npu_batch_add_syncs(struct npu_batch *batch, struct npu_job *job,
+			       const struct drm_npu_array *syncs)
+{
+	if (syncs->count > (batch->queue->host_events ? 0 : NPU_MAX_SYNCS))
+		return -EINVAL;
+
+	for (u32 i = 0; i < syncs->count; i++) {
+		struct drm_npu_sync sync;
+		int ret = npu_array_get(syncs, i, &sync, sizeof(sync), NPU_SYNC_MIN_SIZE);
+
+		if (ret)
+			return ret;
+		if (sync.flags & ~DRM_NPU_SYNC_SIGNAL)
+			return -EINVAL;
+
+		if (sync.flags & DRM_NPU_SYNC_SIGNAL)
+			ret = npu_batch_add_signal(batch, job, &sync);
+		else
+			ret = npu_batch_add_wait(batch, job, &sync);
+		if (ret)
+			return ret;
+	}
+	return 0;
+}
+
+static int npu_batch_prepare(struct npu_batch *batch, const struct drm_npu_array *jobs)
+{
+	while (batch->count < jobs->count) {
+		struct drm_npu_job args;
+		struct npu_job *job;
+		int ret = npu_array_get(jobs, batch->count, &args, sizeof(args), NPU_JOB_MIN_SIZE);
+
+		if (ret)
+			return ret;
+		job = npu_job_create(batch->queue, batch->file, &args);
+		if (IS_ERR(job))
+			return PTR_ERR(job);
+		batch->jobs[batch->count++] = job;
+
+		ret = npu_batch_add_syncs(batch, job, &args.syncs);
+		if (ret)
+			return ret;
+	}
+	return 0;
+}
+
+static bool npu_batch_fits(struct npu_queue *queue, u64 count)
+{
+	return queue->submitted + count - READ_ONCE(queue->retired) <= NPU_MAX_PENDING_JOBS;
+}
+
+static int npu_batch_wait_for_room(struct npu_batch *batch)
+{
+	struct npu_queue *queue = batch->queue;
+	bool may_block = !queue->host_events && !(batch->file->filp->f_flags & O_NONBLOCK);
+	int ret = npu_queue_wait(queue, npu_batch_fits, batch->count, may_block ? S64_MAX : 0);
+
+	return ret == -ETIME ? -EAGAIN : ret;
+}
+
+static int npu_batch_accept(struct npu_batch *batch, u64 *first_seqno)
+{
+	struct npu_queue *queue = batch->queue;
+
+	guard(mutex)(&queue->ndev->lock);
+	if (npu_queue_is_dead(queue))
+		return -ECANCELED;
+
+	*first_seqno = queue->submitted + 1;
+	for (unsigned int i = 0; i < batch->count; i++)
+		npu_job_accept(batch->jobs[i], *first_seqno + i);
+	WRITE_ONCE(queue->submitted, queue->submitted + batch->count);
+	if (queue->host_events)
+		npu_queue_make_ready(queue, queue->submitted);
+	return 0;
+}
+
+static void npu_batch_launch(struct npu_batch *batch)
+{
+	struct npu_signal *signal;
+
+	list_for_each_entry(signal, &batch->signals, link) {
+		struct dma_fence *fence = npu_job_publish(signal->job);
+
+		if (signal->chain)
+			drm_syncobj_add_point(signal->syncobj, signal->chain, fence, signal->point);
+		else
+			drm_syncobj_replace_fence(signal->syncobj, fence);
+		signal->chain = NULL;
+	}
+	for (unsigned int i = 0; i < batch->count && !batch->queue->host_events; i++)
+		npu_job_push(batch->jobs[i]);
+	batch->count = 0;
+}
+
+static int npu_batch_submit(struct npu_batch *batch, u64 *first_seqno)
+{
+	struct npu_queue *queue = batch->queue;
+	int ret;
+
+	if (mutex_lock_interruptible(&queue->submit_lock))
+		return -ERESTARTSYS;
+
+	ret = npu_batch_wait_for_room(batch);
+	if (!ret)
+		ret = npu_batch_accept(batch, first_seqno);
+	if (!ret)
+		npu_batch_launch(batch);
+	mutex_unlock(&queue->submit_lock);
+	return ret;
+}
+
+static void npu_batch_free(struct npu_batch *batch)
+{
+	struct npu_signal *signal, *next;
+
+	list_for_each_entry_safe(signal, next, &batch->signals, link) {
+		if (signal->syncobj)
+			drm_syncobj_put(signal->syncobj);
+		dma_fence_chain_free(signal->chain);
+		kfree(signal);
+	}
+	for (unsigned int i = 0; i < batch->count; i++)
+		npu_job_discard(batch->jobs[i]);
+	kfree(batch);
+}
+
+int npu_ioctl_submit(struct drm_device *drm, void *data, struct drm_file *file)
+{
+	struct drm_npu_submit *args = data;
+	struct npu_queue *queue __free(npu_queue) = npu_queue_lookup(file, args->queue);
+	struct npu_batch *batch;
+	int ret;
+
+	if (args->flags || !args->jobs.count || args->jobs.count > NPU_MAX_PENDING_JOBS)
+		return -EINVAL;
+	if (!queue)
+		return -ENOENT;
+
+	batch = kzalloc(struct_size(batch, jobs, args->jobs.count), GFP_KERNEL_ACCOUNT);
+	if (!batch)
+		return -ENOMEM;
+	batch->queue = queue;
+	batch->file = file;
+	INIT_LIST_HEAD(&batch->signals);
+
+	ret = npu_batch_prepare(batch, &args->jobs);
+	if (!ret)
+		ret = npu_batch_submit(batch, &args->seqno);
+	npu_batch_free(batch);
+	return ret;
+}

@@ -1,0 +1,275 @@
+// SPDX-License-Identifier: GPL-2.0-only
+
+#include <linux/kref.h>
+#include <linux/slab.h>
+
+#include <drm/drm_drv.h>
+#include <drm/drm_mm.h>
+#include <drm/npu_accel.h>
+
+#include "npu_device.h"
+#include "npu_drv.h"
+#include "npu_gem.h"
+#include "npu_mmu.h"
+#include "npu_vm.h"
+
+#define NPU_VA_SIZE BIT_ULL(NPU_VA_BITS)
+
+struct npu_vm {
+	/* Held by its file, and by each job until that ends. */
+	struct kref ref;
+	struct work_struct release_work;
+	struct list_head link;
+	/* Protects what follows. No job needs it, so its holder may allocate. */
+	struct mutex lock;
+	struct drm_mm bindings;
+	/* Has no root once the device has been removed. */
+	struct npu_mmu mmu;
+};
+
+struct npu_binding {
+	struct drm_mm_node node;
+	struct npu_gem_view view;
+};
+
+dma_addr_t npu_vm_root(const struct npu_vm *vm)
+{
+	return vm->mmu.root_dma;
+}
+
+bool npu_vm_range_is_valid(u64 address, u64 size, u64 alignment)
+{
+	return size && IS_ALIGNED(address | size, alignment) && address < NPU_VA_SIZE &&
+	       size <= NPU_VA_SIZE - address;
+}
+
+static struct drm_mm_node *npu_vm_first_binding(struct npu_vm *vm, u64 start, u64 end)
+{
+	struct drm_mm_node *node;
+
+	drm_mm_for_each_node_in_range(node, &vm->bindings, start, end)
+		return node;
+	return NULL;
+}
+
+/* One flush serves them all, and comes before any of their pages is let go. */
+static void npu_vm_remove_bindings(struct npu_vm *vm, u64 start, u64 end)
+{
+	struct drm_mm_node *node;
+
+	lockdep_assert_held(&vm->lock);
+
+	drm_mm_for_each_node_in_range(node, &vm->bindings, start, end)
+		npu_mmu_unmap(&vm->mmu, node->start, node->size);
+	npu_mmu_flush(&vm->mmu);
+
+	while ((node = npu_vm_first_binding(vm, start, end))) {
+		struct npu_binding *binding = container_of(node, struct npu_binding, node);
+
+		drm_mm_remove_node(node);
+		npu_gem_view_fini(&binding->view);
+		kfree(binding);
+		cond_resched();
+	}
+}
+
+static void npu_vm_tear_down(struct npu_vm *vm)
+{
+	lockdep_assert_held(&vm->mmu.ndev->vms_lock);
+
+	list_del_init(&vm->link);
+	guard(mutex)(&vm->lock);
+	if (vm->mmu.root) {
+		npu_vm_remove_bindings(vm, 0, NPU_VA_SIZE);
+		npu_mmu_fini(&vm->mmu);
+	}
+}
+
+/**
+ * npu_vm_unmap_all() - Give back every DMA mapping, as the device goes away
+ * @ndev: The device, unplugged and stopped.
+ */
+void npu_vm_unmap_all(struct npu_device *ndev)
+{
+	struct npu_vm *vm, *next;
+
+	guard(mutex)(&ndev->vms_lock);
+	list_for_each_entry_safe(vm, next, &ndev->vms, link)
+		npu_vm_tear_down(vm);
+}
+
+static void npu_vm_release_work(struct work_struct *work)
+{
+	struct npu_vm *vm = container_of(work, struct npu_vm, release_work);
+	struct npu_device *ndev = vm->mmu.ndev;
+
+	scoped_guard(mutex, &ndev->vms_lock)
+		npu_vm_tear_down(vm);
+	drm_mm_takedown(&vm->bindings);
+	mutex_destroy(&vm->lock);
+	kfree(vm);
+	drm_dev_put(&ndev->drm);
+}
+
+static void npu_vm_release(struct kref *ref)
+{
+	queue_work(npu_release_wq, &container_of(ref, struct npu_vm, ref)->release_work);
+}
+
+void npu_vm_put(struct npu_vm *vm)
+{
+	kref_put(&vm->ref, npu_vm_release);
+}
+
+struct npu_vm *npu_vm_lookup(struct drm_file *file, u32 id)
+{
+	struct xarray *vms = &to_npu_file(file)->vms;
+	struct npu_vm *vm;
+
+	xa_lock(vms);
+	vm = xa_load(vms, id);
+	if (vm)
+		kref_get(&vm->ref);
+	xa_unlock(vms);
+	return vm;
+}
+
+/* Where that was the last reference, wait, so that the memory is free when the caller goes on. */
+static void npu_vm_close(struct npu_vm *vm)
+{
+	if (refcount_dec_and_test(&vm->ref.refcount))
+		npu_vm_release_work(&vm->release_work);
+}
+
+void npu_vm_close_all(struct npu_file *nfile)
+{
+	struct npu_vm *vm;
+	unsigned long id;
+
+	xa_for_each(&nfile->vms, id, vm)
+		npu_vm_close(vm);
+	xa_destroy(&nfile->vms);
+}
+
+static struct npu_vm *npu_vm_create(struct npu_device *ndev)
+{
+	struct npu_vm *vm __free(kfree) = kzalloc(sizeof(*vm), GFP_KERNEL_ACCOUNT);
+	int ret;
+
+	if (!vm)
+		return ERR_PTR(-ENOMEM);
+
+	/* Removal marks the device, and then takes this lock to find every address space. */
+	guard(mutex)(&ndev->vms_lock);
+	if (drm_dev_is_unplugged(&ndev->drm))
+		return ERR_PTR(-ENODEV);
+	ret = npu_mmu_init(&vm->mmu, ndev);
+	if (ret)
+		return ERR_PTR(ret);
+
+	drm_dev_get(&ndev->drm);
+	kref_init(&vm->ref);
+	INIT_WORK(&vm->release_work, npu_vm_release_work);
+	mutex_init(&vm->lock);
+	drm_mm_init(&vm->bindings, 0, NPU_VA_SIZE);
+	list_add(&vm->link, &ndev->vms);
+	return no_free_ptr(vm);
+}
+
+int npu_ioctl_vm_create(struct drm_device *drm, void *data, struct drm_file *file)
+{
+	struct drm_npu_vm_create *args = data;
+	struct npu_vm *vm;
+	int ret;
+
+	if (args->flags)
+		return -EINVAL;
+
+	vm = npu_vm_create(to_npu_device(drm));
+	if (IS_ERR(vm))
+		return PTR_ERR(vm);
+
+	ret = xa_alloc(&to_npu_file(file)->vms, &args->vm, vm, NPU_FILE_IDS, GFP_KERNEL);
+	if (ret)
+		npu_vm_close(vm);
+	return ret;
+}
+
+int npu_ioctl_vm_destroy(struct drm_device *drm, void *data, struct drm_file *file)
+{
+	struct drm_npu_vm_destroy *args = data;
+	struct npu_vm *vm;
+
+	if (args->flags)
+		return -EINVAL;
+
+	vm = xa_erase(&to_npu_file(file)->vms, args->vm);
+	if (!vm)
+		return -ENOENT;
+	npu_vm_close(vm);
+	return 0;
+}
+
+static int npu_vm_bind(struct npu_vm *vm, struct drm_file *file, const struct drm_npu_vm_bind *args)
+{
+	struct npu_binding *binding __free(kfree) = kzalloc(sizeof(*binding), GFP_KERNEL_ACCOUNT);
+	int ret;
+
+	if (!binding)
+		return -ENOMEM;
+	if (npu_vm_first_binding(vm, args->address, args->address + args->size))
+		return -EEXIST;
+
+	ret = npu_gem_view_init(&binding->view, file, args->handle, args->offset, args->size,
+				args->flags & DRM_NPU_BIND_READ_ONLY);
+	if (ret)
+		return ret;
+	ret = npu_mmu_map(&vm->mmu, args->address, args->size, &binding->view);
+	if (ret) {
+		npu_gem_view_fini(&binding->view);
+		return ret;
+	}
+
+	/* The range is free, so this cannot fail. */
+	binding->node.start = args->address;
+	binding->node.size = args->size;
+	return drm_mm_reserve_node(&vm->bindings, &no_free_ptr(binding)->node);
+}
+
+int npu_ioctl_vm_bind(struct drm_device *drm, void *data, struct drm_file *file)
+{
+	struct drm_npu_vm_bind *args = data;
+	struct npu_vm *vm __free(npu_vm) = npu_vm_lookup(file, args->vm);
+
+	if (args->flags & ~DRM_NPU_BIND_READ_ONLY || args->pad ||
+	    !npu_vm_range_is_valid(args->address, args->size, PAGE_SIZE))
+		return -EINVAL;
+	if (!vm)
+		return -ENOENT;
+
+	guard(mutex)(&vm->lock);
+	return vm->mmu.root ? npu_vm_bind(vm, file, args) : -ENODEV;
+}
+
+int npu_ioctl_vm_unbind(struct drm_device *drm, void *data, struct drm_file *file)
+{
+	struct drm_npu_vm_unbind *args = data;
+	struct npu_vm *vm __free(npu_vm) = npu_vm_lookup(file, args->vm);
+	u64 end = args->address + args->size;
+	struct drm_mm_node *node;
+
+	if (args->flags || !npu_vm_range_is_valid(args->address, args->size, PAGE_SIZE))
+		return -EINVAL;
+	if (!vm)
+		return -ENOENT;
+
+	guard(mutex)(&vm->lock);
+	if (!npu_vm_first_binding(vm, args->address, end))
+		return -ENOENT;
+	drm_mm_for_each_node_in_range(node, &vm->bindings, args->address, end)
+		if (node->start < args->address || node->start + node->size > end)
+			return -EINVAL;
+
+	npu_vm_remove_bindings(vm, args->address, end);
+	return 0;
+}

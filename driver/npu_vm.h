@@ -1,0 +1,28 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+#ifndef NPU_VM_H
+#define NPU_VM_H
+
+#include <linux/cleanup.h>
+#include <linux/types.h>
+
+struct drm_device;
+struct drm_file;
+struct npu_device;
+struct npu_file;
+struct npu_vm;
+
+struct npu_vm *npu_vm_lookup(struct drm_file *file, u32 id);
+void npu_vm_put(struct npu_vm *vm);
+DEFINE_FREE(npu_vm, struct npu_vm *, if (_T) npu_vm_put(_T))
+
+dma_addr_t npu_vm_root(const struct npu_vm *vm);
+bool npu_vm_range_is_valid(u64 address, u64 size, u64 alignment);
+void npu_vm_close_all(struct npu_file *nfile);
+void npu_vm_unmap_all(struct npu_device *ndev);
+
+int npu_ioctl_vm_create(struct drm_device *drm, void *data, struct drm_file *file);
+int npu_ioctl_vm_destroy(struct drm_device *drm, void *data, struct drm_file *file);
+int npu_ioctl_vm_bind(struct drm_device *drm, void *data, struct drm_file *file);
+int npu_ioctl_vm_unbind(struct drm_device *drm, void *data, struct drm_file *file);
+
+#endif /* NPU_VM_H */
