@@ -1,0 +1,50 @@
+/* SPDX-License-Identifier: MIT */
+/*
+ * The sim back end: a small driver for a model in this process. It goes through
+ * the same registers, rings and page tables as the kernel's does. A bus address
+ * is a pointer, and each queue keeps a hardware queue for life.
+ */
+#ifndef NPURT_SIM_H
+#define NPURT_SIM_H
+
+#include <pthread.h>
+
+#include "backend/backend.h"
+#include "model.h"
+
+#define SIM_PENDING_JOBS 128
+
+struct sim {
+	struct backend backend;
+	struct backend_ops ops;
+	struct npu_model *model;
+	pthread_t worker;
+	/* Protects the queues and the page tables. The worker takes it only between slices. */
+	pthread_mutex_t lock;
+	struct sim_queue *queues[NPU_MAX_QUEUES];
+};
+
+static inline struct sim *to_sim(struct backend *backend)
+{
+	return container_of(backend, struct sim, backend);
+}
+
+static inline uint32_t sim_read(struct sim *sim, unsigned int offset)
+{
+	uint32_t value;
+
+	npu_model_read(sim->model, offset, &value);
+	return value;
+}
+
+/* Writes a register that reads as 0 once the device has done what it asks. */
+void sim_handshake(struct sim *sim, unsigned int offset, uint32_t value);
+
+/* sim_memory.c and sim_queue.c each fill in their own operations. */
+void sim_add_memory_ops(struct backend_ops *ops);
+void sim_add_queue_ops(struct backend_ops *ops);
+
+/* The interrupt handler. */
+void sim_service_queues(struct sim *sim);
+
+#endif /* NPURT_SIM_H */

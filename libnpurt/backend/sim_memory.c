@@ -1,0 +1,110 @@
+// SPDX-License-Identifier: MIT
+/* The sim's buffers and page tables. An address space's handle is its root table. */
+#include <sys/mman.h>
+
+#include "backend/sim.h"
+
+static int sim_memory_create(struct backend *backend, size_t size, struct memory *memory)
+{
+	void *data = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+
+	(void)backend;
+	*memory = (struct memory){ .data = data, .size = size };
+	return data == MAP_FAILED ? -errno : 0;
+}
+
+static void sim_memory_destroy(struct backend *backend, const struct memory *memory)
+{
+	(void)backend;
+	munmap(memory->data, memory->size);
+}
+
+static uint64_t *new_table(void)
+{
+	uint64_t *table = aligned_alloc(NPU_PAGE_SIZE, NPU_PAGE_SIZE);
+
+	return table ? memset(table, 0, NPU_PAGE_SIZE) : NULL;
+}
+
+static uint64_t *child_table(uint64_t entry)
+{
+	return (uint64_t *)(uintptr_t)(entry & NPU_PTE_ADDRESS);
+}
+
+static void free_table(uint64_t *table, unsigned int level)
+{
+	for (unsigned int i = 0; level && i < NPU_PT_ENTRIES; i++)
+		if (table[i])
+			free_table(child_table(table[i]), level - 1);
+	free(table);
+}
+
+/* The worker may be walking the tables. Clearing an entry allocates nothing, so cannot fail. */
+static bool set_entry(uint64_t *table, uint64_t address, uint64_t entry)
+{
+	for (unsigned int level = NPU_PT_LEVELS - 1; level; level--) {
+		uint64_t *link = &table[NPU_PT_INDEX(address, level)];
+
+		if (!*link) {
+			uint64_t *child = entry ? new_table() : NULL;
+
+			if (!child)
+				return false;
+			__atomic_store_n(link, (uintptr_t)child | NPU_PTE_VALID, __ATOMIC_RELEASE);
+		}
+		table = child_table(*link);
+	}
+	__atomic_store_n(&table[NPU_PT_INDEX(address, 0)], entry, __ATOMIC_RELEASE);
+	return true;
+}
+
+static int sim_vm_create(struct backend *backend, union handle *vm)
+{
+	(void)backend;
+	vm->object = new_table();
+	return vm->object ? 0 : -ENOMEM;
+}
+
+static void sim_vm_destroy(struct backend *backend, union handle vm)
+{
+	sim_handshake(to_sim(backend), NPU_REG_TLB_FLUSH, 1);
+	free_table(vm.object, NPU_PT_LEVELS - 1);
+}
+
+static void sim_vm_unbind(struct backend *backend, union handle vm, uint64_t address, uint64_t size)
+{
+	struct sim *sim = to_sim(backend);
+
+	pthread_mutex_lock(&sim->lock);
+	for (uint64_t done = 0; done < size; done += NPU_PAGE_SIZE)
+		set_entry(vm.object, address + done, 0);
+	pthread_mutex_unlock(&sim->lock);
+	sim_handshake(sim, NPU_REG_TLB_FLUSH, 1);
+}
+
+static int sim_vm_bind(struct backend *backend, union handle vm, const struct binding *binding)
+{
+	uint64_t first = (uintptr_t)(binding->memory->data + binding->offset) | NPU_PTE_VALID |
+			 (binding->read_only ? NPU_PTE_READ_ONLY : 0);
+	struct sim *sim = to_sim(backend);
+	bool mapped = true;
+
+	pthread_mutex_lock(&sim->lock);
+	for (uint64_t done = 0; mapped && done < binding->size; done += NPU_PAGE_SIZE)
+		mapped = set_entry(vm.object, binding->address + done, first + done);
+	pthread_mutex_unlock(&sim->lock);
+
+	if (!mapped)
+		sim_vm_unbind(backend, vm, binding->address, binding->size);
+	return mapped ? 0 : -ENOMEM;
+}
+
+void sim_add_memory_ops(struct backend_ops *ops)
+{
+	ops->memory_create = sim_memory_create;
+	ops->memory_destroy = sim_memory_destroy;
+	ops->vm_create = sim_vm_create;
+	ops->vm_destroy = sim_vm_destroy;
+	ops->vm_bind = sim_vm_bind;
+	ops->vm_unbind = sim_vm_unbind;
+}

@@ -1,0 +1,280 @@
+// SPDX-License-Identifier: MIT
+/* The sim's queues, jobs and events. */
+#include <sys/eventfd.h>
+#include <time.h>
+
+#include "backend/sim.h"
+#include "shell/bitmap.h"
+
+#define RING_CALLS (2 * SIM_PENDING_JOBS)
+
+struct sim_queue {
+	_Alignas(64) struct npu_desc_call ring[RING_CALLS];
+	struct npu_result results[SIM_PENDING_JOBS];
+
+	struct sim *sim;
+	unsigned int index;
+	/* What all its calls have in common. */
+	struct npu_desc_call call;
+	int eventfd;
+	pthread_cond_t changed;
+
+	uint64_t submitted;
+	/* The last job with a result. If the queue is dead, that job killed it. */
+	uint64_t ended;
+	bool dead;
+	struct npu_bitmap raised;
+};
+
+static uint32_t queue_read(struct sim_queue *queue, unsigned int offset)
+{
+	return sim_read(queue->sim, NPU_QUEUE_BASE(queue->index) + offset);
+}
+
+static void queue_write(struct sim_queue *queue, unsigned int offset, uint32_t value)
+{
+	npu_model_write(queue->sim->model, NPU_QUEUE_BASE(queue->index) + offset, value);
+}
+
+static struct npu_result *result_of(struct sim_queue *queue, uint64_t seqno)
+{
+	return &queue->results[seqno % SIM_PENDING_JOBS];
+}
+
+static void service(struct sim_queue *queue)
+{
+	uint32_t status = queue_read(queue, NPU_REG_IRQ_STATUS), raised;
+
+	queue_write(queue, NPU_REG_IRQ_STATUS, status);
+	while (status & NPU_IRQ_EVENT && (raised = queue_read(queue, NPU_REG_EVENT_RAISED)))
+		npu_bitmap_set(&queue->raised, raised & NPU_EVENT_RAISED_ID);
+	while (result_of(queue, queue->ended + 1)->seqno == queue->ended + 1)
+		queue->ended++;
+
+	/* Short of memory, the model stops a queue before it has read the call. */
+	if (status & NPU_IRQ_ERROR && !result_of(queue, queue->ended)->error)
+		*result_of(queue,
+			   ++queue->ended) = (struct npu_result){ .error = NPU_ERR_INTERNAL };
+	queue->dead |= !!(status & NPU_IRQ_ERROR);
+
+	pthread_cond_broadcast(&queue->changed);
+	eventfd_write(queue->eventfd, 1);
+}
+
+void sim_service_queues(struct sim *sim)
+{
+	uint64_t pending;
+
+	pthread_mutex_lock(&sim->lock);
+	pending = (uint64_t)sim_read(sim, NPU_REG_IRQ_PENDING_HI) << 32 |
+		  sim_read(sim, NPU_REG_IRQ_PENDING_LO);
+	for (; pending; pending &= pending - 1)
+		service(sim->queues[__builtin_ctzll(pending)]);
+	pthread_mutex_unlock(&sim->lock);
+}
+
+static struct sim_queue *new_queue(struct sim *sim, const struct drm_npu_queue_create *args)
+{
+	static const uint32_t priorities[] = {
+		[DRM_NPU_PRIORITY_LOW] = 0,
+		[DRM_NPU_PRIORITY_NORMAL] = 1,
+		[DRM_NPU_PRIORITY_HIGH] = 2,
+	};
+	uint64_t budget_ms = args->budget_ms ? args->budget_ms :
+					       sim->backend.info.default_budget_ms;
+	struct sim_queue *queue = aligned_alloc(_Alignof(struct sim_queue), sizeof(*queue));
+
+	if (!queue)
+		return NULL;
+	memset(queue, 0, sizeof(*queue));
+	queue->sim = sim;
+	queue->eventfd = args->eventfd;
+	queue->call = (struct npu_desc_call){
+		.header.opcode = NPU_OP_CALL,
+		.header.flags = args->flags & DRM_NPU_QUEUE_HOST_EVENTS ? NPU_CALL_HOST_EVENTS : 0,
+		.header.size = sizeof(struct npu_desc_call) / NPU_DESC_UNIT,
+		.priority = priorities[args->priority],
+		.budget_ns = budget_ms * 1000000,
+	};
+	pthread_cond_init(&queue->changed, NULL);
+	return queue;
+}
+
+static void free_queue(struct sim_queue *queue)
+{
+	pthread_cond_destroy(&queue->changed);
+	free(queue);
+}
+
+static int sim_queue_create(struct backend *backend, const struct drm_npu_queue_create *args,
+			    union handle *handle)
+{
+	struct sim *sim = to_sim(backend);
+	struct sim_queue *queue = new_queue(sim, args);
+
+	if (!queue)
+		return -ENOMEM;
+
+	pthread_mutex_lock(&sim->lock);
+	while (queue->index < NPU_MAX_QUEUES && sim->queues[queue->index])
+		queue->index++;
+	if (queue->index < NPU_MAX_QUEUES)
+		sim->queues[queue->index] = queue;
+	pthread_mutex_unlock(&sim->lock);
+	if (queue->index == NPU_MAX_QUEUES) {
+		free_queue(queue);
+		return -EBUSY;
+	}
+
+	queue_write(queue, NPU_REG_CQ_BASE_LO, (uintptr_t)queue->ring);
+	queue_write(queue, NPU_REG_CQ_BASE_HI, (uint64_t)(uintptr_t)queue->ring >> 32);
+	queue_write(queue, NPU_REG_CQ_SIZE, sizeof(queue->ring));
+	queue_write(queue, NPU_REG_IRQ_ENABLE, NPU_IRQ_EVENT | NPU_IRQ_ERROR | NPU_IRQ_RESULT);
+	handle->object = queue;
+	return 0;
+}
+
+static void sim_queue_destroy(struct backend *backend, union handle handle)
+{
+	struct sim_queue *queue = handle.object;
+	struct sim *sim = to_sim(backend);
+
+	pthread_mutex_lock(&sim->lock);
+	sim_handshake(sim, NPU_QUEUE_BASE(queue->index) + NPU_REG_CONTROL, NPU_CONTROL_RESET);
+	sim->queues[queue->index] = NULL;
+	pthread_mutex_unlock(&sim->lock);
+	free_queue(queue);
+}
+
+static int sim_submit(struct backend *backend, union handle handle, union handle vm,
+		      uint64_t address, uint32_t size, uint64_t *seqno)
+{
+	struct sim_queue *queue = handle.object;
+	struct sim *sim = to_sim(backend);
+	int ret = -ECANCELED;
+
+	pthread_mutex_lock(&sim->lock);
+	if (!queue->dead) {
+		struct npu_desc_call *call = &queue->ring[queue->submitted % RING_CALLS];
+
+		*seqno = ++queue->submitted;
+		*call = queue->call;
+		call->address = address;
+		call->size = size;
+		call->root = (uintptr_t)vm.object;
+		call->result = (uintptr_t)result_of(queue, *seqno);
+		call->seqno = *seqno;
+		queue_write(queue, NPU_REG_CQ_TAIL, *seqno % RING_CALLS * sizeof(*call));
+		queue_write(queue, NPU_REG_DOORBELL, 1);
+		ret = 0;
+	}
+	pthread_mutex_unlock(&sim->lock);
+	return ret;
+}
+
+/* Returns false at the deadline. */
+static bool wait_for_change(struct sim_queue *queue, int64_t deadline_ns)
+{
+	const struct timespec deadline = { deadline_ns / 1000000000, deadline_ns % 1000000000 };
+
+	return deadline_ns && pthread_cond_clockwait(&queue->changed, &queue->sim->lock,
+						     CLOCK_MONOTONIC, &deadline) != ETIMEDOUT;
+}
+
+static struct drm_npu_result describe(const struct npu_result *from)
+{
+	enum drm_npu_status unfaulted = from->dropped ? DRM_NPU_STATUS_DROPPED : DRM_NPU_STATUS_OK;
+
+	return (struct drm_npu_result){
+		.status = from->error ? DRM_NPU_STATUS_FAULT : unfaulted,
+		.error = from->error,
+		.address = from->address,
+		.offset = from->offset,
+		.detail = from->detail,
+		.dropped = from->dropped,
+		.busy_ns = from->busy_ns,
+		.cycles = from->cycles,
+		.dpu_busy = from->dpu_busy,
+		.dpu_stalled = from->dpu_stalled,
+	};
+}
+
+static int sim_job_wait(struct backend *backend, union handle handle, uint64_t seqno,
+			int64_t deadline_ns, struct drm_npu_result *result)
+{
+	struct sim_queue *queue = handle.object;
+	struct sim *sim = to_sim(backend);
+	int ret = 0;
+
+	pthread_mutex_lock(&sim->lock);
+	while (queue->ended < seqno && !queue->dead && wait_for_change(queue, deadline_ns))
+		continue;
+
+	if (seqno + SIM_PENDING_JOBS <= queue->submitted)
+		ret = -ESTALE;
+	else if (seqno <= queue->ended)
+		*result = describe(result_of(queue, seqno));
+	else if (queue->dead)
+		*result = (struct drm_npu_result){ .status = DRM_NPU_STATUS_CANCELLED };
+	else
+		ret = -ETIME;
+	pthread_mutex_unlock(&sim->lock);
+	return ret;
+}
+
+static int sim_event_signal(struct backend *backend, union handle handle, uint32_t event)
+{
+	(void)backend;
+	if (queue_read(handle.object, NPU_REG_STATUS) & NPU_STATUS_ERROR)
+		return -ECANCELED;
+	queue_write(handle.object, NPU_REG_EVENT_SIGNAL, event);
+	return 0;
+}
+
+static int sim_event_reset(struct backend *backend, union handle handle, uint32_t event)
+{
+	struct sim_queue *queue = handle.object;
+	struct sim *sim = to_sim(backend);
+
+	pthread_mutex_lock(&sim->lock);
+	if (queue->call.header.flags & NPU_CALL_HOST_EVENTS)
+		queue_write(queue, NPU_REG_EVENT_CLEAR, event);
+	npu_bitmap_take(&queue->raised, event);
+	pthread_mutex_unlock(&sim->lock);
+	return 0;
+}
+
+static int take_event(struct sim_queue *queue, int event)
+{
+	if (event == NPURT_ANY_EVENT)
+		return npu_bitmap_take_first(&queue->raised);
+	return npu_bitmap_take(&queue->raised, event) ? event : -1;
+}
+
+static int sim_event_wait(struct backend *backend, union handle handle, int event,
+			  int64_t deadline_ns)
+{
+	struct sim_queue *queue = handle.object;
+	struct sim *sim = to_sim(backend);
+	int taken;
+
+	pthread_mutex_lock(&sim->lock);
+	do
+		taken = take_event(queue, event);
+	while (taken < 0 && !queue->dead && wait_for_change(queue, deadline_ns));
+	if (taken < 0)
+		taken = queue->dead ? -ECANCELED : -ETIME;
+	pthread_mutex_unlock(&sim->lock);
+	return taken;
+}
+
+void sim_add_queue_ops(struct backend_ops *ops)
+{
+	ops->queue_create = sim_queue_create;
+	ops->queue_destroy = sim_queue_destroy;
+	ops->submit = sim_submit;
+	ops->job_wait = sim_job_wait;
+	ops->event_signal = sim_event_signal;
+	ops->event_reset = sim_event_reset;
+	ops->event_wait = sim_event_wait;
+}

@@ -1,0 +1,27 @@
+/* SPDX-License-Identifier: MIT */
+/* What a program and a command buffer have in common: descriptors that a job can run. */
+#ifndef NPURT_WORK_H
+#define NPURT_WORK_H
+
+#include "core/device.h"
+#include "core/listing.h"
+
+struct work {
+	/* The user's, and one for each job. */
+	atomic_uint refs;
+	void (*release)(struct work *work);
+	struct listing listing;
+
+	/* Where the descriptors are, once they are on a device. */
+	struct npurt_device *device;
+	union handle vm;
+	uint64_t address;
+};
+
+static inline void work_put(struct work *work)
+{
+	if (ref_put(&work->refs))
+		work->release(work);
+}
+
+#endif /* NPURT_WORK_H */

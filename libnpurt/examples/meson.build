@@ -1,0 +1,2 @@
+# SPDX-License-Identifier: MIT
+example_schedule = executable('example-schedule', 'schedule.c', dependencies: npurt)

@@ -1,0 +1,27 @@
+# SPDX-License-Identifier: MIT
+npurt_includes = include_directories('include')
+
+npurt_sources = assembler_sources + files(
+  'backend/drm.c', 'backend/sim.c', 'backend/sim_memory.c', 'backend/sim_queue.c',
+  'core/buffer.c', 'core/cmdbuf.c', 'core/device.c', 'core/job.c', 'core/listing.c',
+  'core/program.c', 'core/program_load.c', 'core/queue.c',
+  'dpu/assemble.c', 'dpu/code.c', 'dpu/disassemble.c', 'dpu/emit.c',
+  'schedule/buffers.c', 'schedule/events.c', 'schedule/fields.c', 'schedule/footprint.c',
+  'schedule/link.c', 'schedule/op_dma.c', 'schedule/op_dpu.c', 'schedule/op_gemm.c',
+  'schedule/op_vec.c', 'schedule/order.c', 'schedule/schedule.c', 'schedule/tree.c',
+  'util/names.c')
+
+npurt_lib = library('npurt', npurt_sources,
+  c_args: '-DNPURT_VERSION="@0@"'.format(meson.project_version()),
+  include_directories: [npurt_includes, uapi],
+  dependencies: [model, libdrm, libm, yaml],
+  gnu_symbol_visibility: 'hidden',
+  version: meson.project_version(),
+  install: true)
+
+npurt = declare_dependency(link_with: npurt_lib, include_directories: [npurt_includes, uapi])
+
+install_headers('include/npurt.h')
+import('pkgconfig').generate(npurt_lib, description: 'Runtime for the NPU and its simulator')
+
+subdir('examples')

@@ -1,0 +1,78 @@
+// SPDX-License-Identifier: MIT
+#include "util/diag.h"
+
+#define ARENA_BLOCK_SIZE 65536
+
+struct arena_block {
+	struct arena_block *next;
+	char data[];
+};
+
+void *zalloc(size_t count, size_t size)
+{
+	void *memory = calloc(count ? count : 1, size);
+
+	if (!memory)
+		fail_no_memory();
+	return memory;
+}
+
+void *array_extend_bytes(void *at, size_t *count, size_t *capacity, size_t extra, size_t size)
+{
+	char *elements;
+
+	memcpy(&elements, at, sizeof(elements));
+	if (!elements || extra > *capacity - *count) {
+		size_t wanted = add_capped(2 * *count + 8, extra);
+
+		elements = reallocarray(elements, wanted, size);
+		if (!elements) {
+			fail_no_memory();
+			return NULL;
+		}
+		memcpy(at, &elements, sizeof(elements));
+		*capacity = wanted;
+	}
+	*count += extra;
+	return memset(elements + (*count - extra) * size, 0, extra * size);
+}
+
+void *arena_alloc(struct arena *arena, size_t size)
+{
+	size = align_up(size, sizeof(void *));
+	if (!arena->blocks || size > arena->left) {
+		size_t room = size > ARENA_BLOCK_SIZE ? size : ARENA_BLOCK_SIZE;
+		struct arena_block *block = malloc(sizeof(*block) + room);
+
+		if (!block) {
+			fail_no_memory();
+			return NULL;
+		}
+		block->next = arena->blocks;
+		*arena = (struct arena){ block, block->data, room };
+	}
+	arena->left -= size;
+	arena->next += size;
+	return arena->next - size;
+}
+
+char *arena_string(struct arena *arena, const char *text, size_t length)
+{
+	char *copy = arena_alloc(arena, length + 1);
+
+	if (copy) {
+		memcpy(copy, text, length);
+		copy[length] = '\0';
+	}
+	return copy;
+}
+
+void arena_free(struct arena *arena)
+{
+	while (arena->blocks) {
+		struct arena_block *block = arena->blocks;
+
+		arena->blocks = block->next;
+		free(block);
+	}
+}

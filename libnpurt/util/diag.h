@@ -1,0 +1,52 @@
+/* SPDX-License-Identifier: MIT */
+/* Errors, which are kept for each thread, and warnings, which are kept by an object. */
+#ifndef NPURT_DIAG_H
+#define NPURT_DIAG_H
+
+#include <npurt.h>
+
+#include "util/util.h"
+
+/* A line of an input. Either part may be missing. */
+struct place {
+	const char *file;
+	unsigned int line;
+};
+
+#define NOWHERE ((struct place){ NULL, 0 })
+
+/* The arguments may point into the error that this replaces. */
+PRINTF_LIKE(2, 3) void set_error(struct place place, const char *format, ...);
+
+/* Macros, so that the compiler can see that they never give 0. */
+#define fail_at(error, place, ...) (set_error(place, __VA_ARGS__), -(error))
+#define fail(error, ...) fail_at(error, NOWHERE, __VA_ARGS__)
+#define invalid(place, ...) fail_at(EINVAL, place, __VA_ARGS__)
+
+static inline int fail_no_memory(void)
+{
+	return fail(ENOMEM, "out of memory");
+}
+
+/* For a call that failed with @error, a positive errno. */
+static inline int fail_errno(struct place place, int error, const char *what)
+{
+	set_error(place, "%s: %s", what, strerror(error));
+	return error > 0 ? -error : -EIO;
+}
+
+/* Puts what the input was about, such as "op gemm1", before the cause of the current error. */
+PRINTF_LIKE(1, 2) void prefix_error(const char *format, ...);
+
+/* All zeros is empty. */
+struct warnings {
+	ARRAY(struct npurt_diag) list;
+	struct arena text;
+};
+
+PRINTF_LIKE(3, 4)
+int warn_at(struct warnings *warnings, struct place place, const char *format, ...);
+const struct npurt_diag *warnings_get(const struct warnings *warnings, size_t index);
+void warnings_free(struct warnings *warnings);
+
+#endif /* NPURT_DIAG_H */

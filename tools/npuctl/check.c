@@ -1,0 +1,104 @@
+// SPDX-License-Identifier: MIT
+/* check and compile. */
+#include <stdlib.h>
+
+#include "npuctl.h"
+
+struct npurt_program *read_program(const char *path)
+{
+	const struct npurt_diag *warning;
+	struct npurt_program *program;
+
+	check(npurt_program_read(path, &program));
+	for (size_t i = 0; (warning = npurt_program_warning(program, i)); i++)
+		print_warning(warning);
+	return program;
+}
+
+static size_t count_buffers(const struct npurt_program *program)
+{
+	size_t count = 0;
+
+	while (npurt_program_buffer(program, count))
+		count++;
+	return count;
+}
+
+static size_t count_descriptors(const struct npurt_program *program, size_t *size)
+{
+	const uint8_t *bytes = npurt_program_descriptors(program, size);
+	size_t count = 0;
+
+	for (size_t at = 0; at < *size; count++)
+		at += (size_t)bytes[at + offsetof(struct npu_desc_header, size)] * NPU_DESC_UNIT;
+	return count;
+}
+
+static json_object *diag_json(const struct npurt_diag *diag)
+{
+	json_object *object = check_memory(json_object_new_object());
+
+	json_add(object, "file", json_object_new_string(diag->file ? diag->file : ""));
+	json_add(object, "line", json_object_new_uint64(diag->line));
+	json_add(object, "cause", json_object_new_string(diag->cause));
+	return object;
+}
+
+static int check_as_json(const char *path)
+{
+	json_object *report = check_memory(json_object_new_object());
+	json_object *warnings = check_memory(json_object_new_array());
+	struct npurt_program *program = NULL;
+	bool valid = !npurt_program_read(path, &program);
+	size_t size;
+
+	json_add(report, "valid", json_object_new_boolean(valid));
+	if (valid) {
+		json_add(report, "buffers", json_object_new_uint64(count_buffers(program)));
+		json_add(report, "descriptors",
+			 json_object_new_uint64(count_descriptors(program, &size)));
+		json_add(report, "descriptor_bytes", json_object_new_uint64(size));
+	} else {
+		json_add(report, "error", diag_json(npurt_error()));
+	}
+	for (size_t i = 0; valid && npurt_program_warning(program, i); i++)
+		json_add(warnings, NULL, diag_json(npurt_program_warning(program, i)));
+	json_add(report, "warnings", warnings);
+
+	json_print(report);
+	npurt_program_destroy(program);
+	return valid ? EXIT_SUCCESS : EXIT_FAILURE;
+}
+
+int command_check(const struct options *options)
+{
+	const struct npurt_event_info *event;
+	struct npurt_program *program;
+	size_t descriptors, size;
+
+	if (options->json)
+		return check_as_json(options->input);
+
+	program = read_program(options->input);
+	descriptors = count_descriptors(program, &size);
+	print_text(stdout, options->input);
+	printf(": valid; buffers: %zu, descriptors: %zu (%zu bytes)\n", count_buffers(program),
+	       descriptors, size);
+	for (size_t i = 0; (event = npurt_program_event(program, i)); i++)
+		if (event->host_wait_line)
+			printf("line %u waits for the host to signal event %u\n",
+			       event->host_wait_line, event->id);
+	npurt_program_destroy(program);
+	return EXIT_SUCCESS;
+}
+
+int command_compile(const struct options *options)
+{
+	struct npurt_program *program = read_program(options->input);
+	size_t size;
+	const void *descriptors = npurt_program_descriptors(program, &size);
+
+	write_whole(options->output, descriptors, size);
+	npurt_program_destroy(program);
+	return EXIT_SUCCESS;
+}

@@ -1,0 +1,142 @@
+// SPDX-License-Identifier: MIT
+#include <errno.h>
+#include <fcntl.h>
+#include <signal.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "npuctl.h"
+
+/* A stream's size is 32 bits, and a NumPy file adds its header. */
+#define MAX_FILE_SIZE ((size_t)UINT32_MAX + 65536)
+
+struct output {
+	struct output *next;
+	const char *name;
+	/* With links resolved. Both are NULL for a device or a pipe, which is written directly. */
+	char *path, *temporary;
+	int fd;
+};
+
+static struct output *outputs, **outputs_end = &outputs;
+
+struct bytes read_whole(const char *path)
+{
+	int fd = open(path, O_RDONLY | O_CLOEXEC);
+	struct bytes bytes = { 0 };
+	struct stat status;
+	size_t capacity = 0;
+	ssize_t count;
+
+	if (fd < 0 || fstat(fd, &status))
+		die("%s: cannot open: %s", path, strerror(errno));
+	do {
+		if (bytes.size > MAX_FILE_SIZE || (size_t)status.st_size > MAX_FILE_SIZE)
+			die("%s: larger than the limit of 4 GiB", path);
+		if (bytes.size == capacity) {
+			capacity = 2 * capacity + status.st_size + 4096;
+			bytes.data = check_memory(realloc(bytes.data, capacity));
+		}
+		count = read(fd, bytes.data + bytes.size, capacity - bytes.size);
+		if (count < 0)
+			die("%s: cannot read: %s", path, strerror(errno));
+		bytes.size += count;
+	} while (count);
+	close(fd);
+	return bytes;
+}
+
+void outputs_discard(void)
+{
+	for (const struct output *output = outputs; output; output = output->next)
+		if (output->temporary)
+			unlink(output->temporary);
+}
+
+static void discard_and_die(int number)
+{
+	outputs_discard();
+	signal(number, SIG_DFL);
+	raise(number);
+}
+
+static void catch_signals(void)
+{
+	static const int numbers[] = { SIGHUP, SIGINT, SIGPIPE, SIGTERM, SIGXFSZ };
+
+	for (size_t i = 0; i < sizeof(numbers) / sizeof(numbers[0]); i++)
+		if (signal(numbers[i], discard_and_die) == SIG_IGN)
+			signal(numbers[i], SIG_IGN);
+}
+
+static void open_temporary(struct output *output, const struct stat *existing)
+{
+	mode_t mask = umask(0);
+	char *temporary;
+
+	umask(mask);
+	output->path = check_memory(existing ? realpath(output->name, NULL) : strdup(output->name));
+	if (existing && access(output->path, W_OK))
+		return;
+	if (asprintf(&temporary, "%s.XXXXXX", output->path) < 0)
+		check_memory(NULL);
+
+	output->fd = mkostemp(temporary, O_CLOEXEC);
+	if (output->fd < 0)
+		return;
+	output->temporary = temporary;
+	fchmod(output->fd, existing ? existing->st_mode & 0777 : 0666 & ~mask);
+}
+
+struct output *output_open(const char *path)
+{
+	struct output *output = check_memory(calloc(1, sizeof(*output)));
+	struct stat status;
+	bool exists = !stat(path, &status);
+
+	catch_signals();
+	*output = (struct output){ .name = path, .fd = -1 };
+	*outputs_end = output;
+	outputs_end = &output->next;
+
+	if (exists && (!S_ISREG(status.st_mode) || !strcmp(path, "/dev/stdout")))
+		output->fd = open(path, O_WRONLY | O_APPEND | O_CLOEXEC);
+	else
+		open_temporary(output, exists ? &status : NULL);
+	if (output->fd < 0)
+		die("%s: cannot write: %s", path, strerror(errno));
+	return output;
+}
+
+/* Through ordinary memory, since some file systems cannot reach a device's mapping. */
+void output_write(struct output *output, const void *data, size_t size)
+{
+	static uint8_t bounce[1 << 18];
+
+	while (size) {
+		size_t piece = size < sizeof(bounce) ? size : sizeof(bounce);
+		ssize_t count = write(output->fd, memcpy(bounce, data, piece), piece);
+
+		if (count < 0)
+			die("%s: cannot write: %s", output->name, strerror(errno));
+		data = (const uint8_t *)data + count;
+		size -= count;
+	}
+}
+
+void outputs_commit(void)
+{
+	for (struct output *output = outputs; output; output = output->next)
+		if (close(output->fd))
+			die("%s: cannot write: %s", output->name, strerror(errno));
+	for (struct output *output = outputs; output; output = output->next)
+		if (output->temporary && rename(output->temporary, output->path))
+			die("%s: cannot write: %s", output->name, strerror(errno));
+}
+
+void write_whole(const char *path, const void *data, size_t size)
+{
+	output_write(output_open(path), data, size);
+}

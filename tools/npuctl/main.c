@@ -1,0 +1,215 @@
+// SPDX-License-Identifier: MIT
+#include <errno.h>
+#include <getopt.h>
+#include <limits.h>
+#include <stdarg.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "npuctl.h"
+
+static const struct option long_options[] = {
+	{ "device", required_argument, NULL, 'd' },  { "in", required_argument, NULL, 'I' },
+	{ "out", required_argument, NULL, 'O' },     { "signal", required_argument, NULL, 'e' },
+	{ "seed", required_argument, NULL, 's' },    { "repeat", required_argument, NULL, 'r' },
+	{ "timeout", required_argument, NULL, 't' }, { "json", no_argument, NULL, 'j' },
+	{ "output", required_argument, NULL, 'o' },  { "i0", required_argument, NULL, '0' },
+	{ "i1", required_argument, NULL, '1' },	     { "i0-format", required_argument, NULL, 'f' },
+	{ "help", no_argument, NULL, 'h' },	     { 0 },
+};
+
+static const struct command {
+	const char *name;
+	int (*run)(const struct options *options);
+	/* The letters of the long options that it takes. */
+	const char *options;
+	bool needs_input, needs_output;
+	const char *usage, *purpose;
+} commands[] = {
+	{ "run", command_run, "dIOesrtj", true, false,
+	  "SCHEDULE [--device sim|PATH] [--in NAME=FILE]... [--out NAME=FILE]...\n"
+	  "           [--seed N] [--signal EVENT]... [--repeat N] [--timeout MS] [--json]",
+	  "Run a schedule. Buffers start as zeros, or as seeded values; then --in files are\n"
+	  "    applied in order. A FILE ending in .npy is a NumPy array, and any other raw bytes." },
+	{ "check", command_check, "j", true, false, "SCHEDULE [--json]",
+	  "Validate a schedule. Needs no device." },
+	{ "compile", command_compile, "o", true, true, "SCHEDULE -o FILE",
+	  "Write a schedule's descriptor stream." },
+	{ "dump", command_dump, "j", true, false, "FILE [--json]", "Decode a descriptor stream." },
+	{ "as", command_as, "o", true, true, "PROGRAM.s -o FILE", "Assemble a DPU program." },
+	{ "dis", command_dis, "o", true, false, "FILE [-o PROGRAM.s]", "Disassemble one." },
+	{ "dpu", command_dpu, "01fodrtj", true, true,
+	  "PROGRAM.s [--i0 FILE] [--i0-format bytes|i32|beats] [--i1 FILE] -o FILE\n"
+	  "           [--device sim|PATH] [--repeat N] [--timeout MS] [--json]",
+	  "Run a DPU program, as text or assembled, on files." },
+	{ "info", command_info, "dj", false, false, "[--device sim|PATH] [--json]",
+	  "Describe the NPUs on the PCI bus, and the device that would be used." },
+};
+
+#define COMMANDS (sizeof(commands) / sizeof(commands[0]))
+
+static void print_usage(FILE *out, const struct command *command)
+{
+	fprintf(out, "npuctl %s %s\n    %s\n", command->name, command->usage, command->purpose);
+}
+
+static int print_help(FILE *out, int status)
+{
+	for (size_t i = 0; i < COMMANDS; i++)
+		print_usage(out, &commands[i]);
+	fputs("\nThe device is $NPURT_DEVICE, or else the first NPU, or else the simulator.\n"
+	      "Exit status: 0 done, 1 bad input or a failed job, 2 bad usage.\n",
+	      out);
+	return status;
+}
+
+static PRINTF_LIKE(2, 3) _Noreturn void misuse(const struct command *command, const char *format,
+					       ...)
+{
+	va_list arguments;
+
+	va_start(arguments, format);
+	fprintf(stderr, "npuctl %s: ", command->name);
+	vfprintf(stderr, format, arguments);
+	va_end(arguments);
+	fprintf(stderr, "\nusage: npuctl %s %s\n", command->name, command->usage);
+	exit(EXIT_USAGE);
+}
+
+static const char *option_name(int letter)
+{
+	const struct option *option = long_options;
+
+	while (option->val != letter)
+		option++;
+	return option->name;
+}
+
+static uint64_t number(const struct command *command, int letter, uint64_t min, uint64_t max)
+{
+	unsigned long long value;
+	char *end;
+
+	errno = 0;
+	value = strtoull(optarg, &end, strncasecmp(optarg, "0x", 2) ? 10 : 16);
+	if (*optarg < '0' || *optarg > '9' || *end || errno || value < min || value > max)
+		misuse(command, "--%s takes a number from %ju to %ju, not '%s'",
+		       option_name(letter), (uintmax_t)min, (uintmax_t)max, optarg);
+	return value;
+}
+
+static void append(struct assignments *list, const char *text)
+{
+	list->at = check_memory(reallocarray(list->at, list->count + 1, sizeof(*list->at)));
+	list->at[list->count++] = text;
+}
+
+static enum npu_stream_format stream_format(const struct command *command)
+{
+	for (unsigned int format = 0; format < NPU_STREAM_GEMM; format++)
+		if (!strcmp(optarg, npu_stream_format_name(format)))
+			return format;
+	misuse(command, "--i0-format is bytes, i32 or beats, not '%s'", optarg);
+}
+
+static void take_option(const struct command *command, int letter, struct options *options)
+{
+	const char *equals = optarg ? strchr(optarg, '=') : NULL;
+
+	switch (letter) {
+	case 'd':
+		options->device = optarg;
+		break;
+	case 'I':
+	case 'O':
+		if (!equals || !equals[1])
+			misuse(command, "--%s takes NAME=FILE, not '%s'", option_name(letter),
+			       optarg);
+		append(letter == 'I' ? &options->in : &options->out, optarg);
+		break;
+	case 'e':
+		append(&options->signals, optarg);
+		break;
+	case 's':
+		options->seeded = true;
+		options->seed = number(command, letter, 0, UINT64_MAX);
+		break;
+	case 'r':
+		options->repeat = number(command, letter, 1, UINT_MAX);
+		break;
+	case 't':
+		options->timeout_ms = number(command, letter, 1, UINT_MAX);
+		break;
+	case 'j':
+		options->json = true;
+		break;
+	case 'o':
+		options->output = optarg;
+		break;
+	case '0':
+		options->i0 = optarg;
+		break;
+	case '1':
+		options->i1 = optarg;
+		break;
+	default:
+		options->i0_format = stream_format(command);
+	}
+}
+
+static int run_command(const struct command *command, int argc, char **argv)
+{
+	static struct options options = { .repeat = 1 };
+	int letter;
+
+	while ((letter = getopt_long(argc, argv, ":o:h", long_options, NULL)) != -1) {
+		if (letter == 'h') {
+			print_usage(stdout, command);
+			return EXIT_SUCCESS;
+		}
+		if (letter == ':')
+			misuse(command, "%s needs a value", argv[optind - 1]);
+		if (letter == '?')
+			misuse(command, "unknown option %s", argv[optind - 1]);
+		if (!strchr(command->options, letter))
+			misuse(command, "this command takes no --%s", option_name(letter));
+		take_option(command, letter, &options);
+	}
+
+	if (command->needs_input && optind == argc)
+		misuse(command, "the input file is missing");
+	options.input = command->needs_input ? argv[optind++] : NULL;
+	if (optind < argc)
+		misuse(command, "unexpected argument '%s'", argv[optind]);
+	if (command->needs_output && !options.output)
+		misuse(command, "-o FILE is missing");
+	return command->run(&options);
+}
+
+static int dispatch(int argc, char **argv)
+{
+	if (argc < 2)
+		return print_help(stderr, EXIT_USAGE);
+	if (!strcmp(argv[1], "--help") || !strcmp(argv[1], "-h") || !strcmp(argv[1], "help"))
+		return print_help(stdout, EXIT_SUCCESS);
+	if (!strcmp(argv[1], "--version")) {
+		printf("npuctl %s\n", npurt_version());
+		return EXIT_SUCCESS;
+	}
+
+	for (size_t i = 0; i < COMMANDS; i++)
+		if (!strcmp(argv[1], commands[i].name))
+			return run_command(&commands[i], argc - 1, argv + 1);
+	fprintf(stderr, "npuctl: there is no command '%s'; see npuctl --help\n", argv[1]);
+	return EXIT_USAGE;
+}
+
+int main(int argc, char **argv)
+{
+	int status = dispatch(argc, argv);
+
+	if (fflush(stdout) || ferror(stdout))
+		die("npuctl: cannot write the standard output: %s", strerror(errno));
+	outputs_commit();
+	return status;
+}

@@ -1,0 +1,101 @@
+/* SPDX-License-Identifier: MIT */
+#ifndef NPUCTL_H
+#define NPUCTL_H
+
+#include <json.h>
+#include <npurt.h>
+#include <stdio.h>
+
+#define EXIT_USAGE 2
+#define PRINTF_LIKE(format, first) __attribute__((__format__(__printf__, format, first)))
+
+/* NAME=FILE, as given. Either side may hold an = of its own. */
+struct assignments {
+	const char **at;
+	size_t count;
+};
+
+struct options {
+	const char *input, *output, *device;
+	struct assignments in, out, signals;
+	const char *i0, *i1;
+	enum npu_stream_format i0_format;
+	bool seeded, json;
+	uint64_t seed;
+	unsigned int repeat, timeout_ms;
+};
+
+/* Each gives the exit status. */
+int command_run(const struct options *options);
+int command_check(const struct options *options);
+int command_compile(const struct options *options);
+int command_dump(const struct options *options);
+int command_as(const struct options *options);
+int command_dis(const struct options *options);
+int command_dpu(const struct options *options);
+int command_info(const struct options *options);
+
+/* report.c. Failing removes any output that was not committed, and exits. */
+PRINTF_LIKE(1, 2) _Noreturn void die(const char *format, ...);
+/* Dies with the library's error if @ret is negative. */
+void check(int ret);
+void *check_memory(void *pointer);
+void print_warning(const struct npurt_diag *warning);
+/* Text from a user's file, with control characters made visible. */
+void print_text(FILE *out, const char *text);
+void json_add(json_object *object, const char *key, json_object *value);
+void json_add_hex(json_object *object, const char *key, uint64_t value, int digits);
+void json_print(json_object *object);
+
+/* file.c */
+struct bytes {
+	uint8_t *data;
+	size_t size;
+};
+
+struct bytes read_whole(const char *path);
+
+/* Written under another name, and put in place together by outputs_commit(). */
+struct output;
+struct output *output_open(const char *path);
+void output_write(struct output *output, const void *data, size_t size);
+void outputs_commit(void);
+void outputs_discard(void);
+void write_whole(const char *path, const void *data, size_t size);
+
+/* tensor.c */
+void tensor_seed(const struct npurt_buffer_info *buffer, uint64_t seed);
+/* These take a path ending in .npy for a NumPy file, and any other for raw bytes. */
+void tensor_read(const char *path, const struct npurt_buffer_info *buffer);
+void tensor_write(struct output *output, const char *path, const struct npurt_buffer_info *buffer);
+
+/* npy.c */
+struct npy {
+	/* As NumPy's dtype.kind and itemsize. */
+	char kind;
+	size_t item_size;
+	/* Little-endian, in C order. */
+	struct bytes data;
+};
+
+bool is_npy_path(const char *path);
+struct npy npy_read(const char *path);
+void npy_write_header(struct output *output, const char *descr, size_t rows, size_t columns);
+
+/* runs.c: what run and dpu have in common. */
+struct runs {
+	unsigned int count;
+	uint64_t total_ns, best_ns;
+	/* Of the last. */
+	uint64_t cycles, dpu_busy, dpu_stalled;
+};
+
+uint64_t now_ns(void);
+void runs_add(struct runs *runs, const struct npurt_job *job, uint64_t start_ns);
+void runs_print(const struct runs *runs, const struct npurt_device *device);
+json_object *runs_json(const struct runs *runs, const struct npurt_device *device);
+
+/* check.c */
+struct npurt_program *read_program(const char *path);
+
+#endif /* NPUCTL_H */

@@ -1,0 +1,80 @@
+// SPDX-License-Identifier: MIT
+#include <inttypes.h>
+#include <stdarg.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+#include "npuctl.h"
+
+void print_text(FILE *out, const char *text)
+{
+	for (const uint8_t *at = (const uint8_t *)text; *at; at++) {
+		/* The second range is the controls that UTF-8 writes in two bytes. */
+		if (*at == 0xc2 && at[1] >= 0x80 && at[1] < 0xa0)
+			fprintf(out, "\\x%02x", *++at);
+		else if (*at < 0x20 || *at == 0x7f)
+			fprintf(out, "\\x%02x", *at);
+		else
+			fputc(*at, out);
+	}
+}
+
+void die(const char *format, ...)
+{
+	char message[4096];
+	va_list arguments;
+
+	va_start(arguments, format);
+	vsnprintf(message, sizeof(message), format, arguments);
+	va_end(arguments);
+
+	fflush(stdout);
+	print_text(stderr, message);
+	fputc('\n', stderr);
+	outputs_discard();
+	/* Not exit(): the simulator's thread may be in the middle of a job. */
+	_exit(EXIT_FAILURE);
+}
+
+void check(int ret)
+{
+	if (ret < 0)
+		die("%s%s", npurt_error()->file ? "" : "npuctl: ", npurt_error()->text);
+}
+
+void *check_memory(void *pointer)
+{
+	if (!pointer)
+		die("npuctl: out of memory");
+	return pointer;
+}
+
+void print_warning(const struct npurt_diag *warning)
+{
+	fprintf(stderr, "%s:%u: warning: %s\n", warning->file, warning->line, warning->cause);
+}
+
+void json_add(json_object *object, const char *key, json_object *value)
+{
+	if (key)
+		json_object_object_add(object, key, check_memory(value));
+	else
+		json_object_array_add(object, check_memory(value));
+}
+
+/* As a string, since many readers of JSON keep only 53 bits of a number. */
+void json_add_hex(json_object *object, const char *key, uint64_t value, int digits)
+{
+	char text[24];
+
+	snprintf(text, sizeof(text), "0x%0*" PRIx64, digits, value);
+	json_add(object, key, json_object_new_string(text));
+}
+
+void json_print(json_object *object)
+{
+	puts(json_object_to_json_string_ext(object, JSON_C_TO_STRING_PRETTY |
+							    JSON_C_TO_STRING_SPACED |
+							    JSON_C_TO_STRING_NOSLASHESCAPE));
+	json_object_put(object);
+}

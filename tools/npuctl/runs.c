@@ -1,0 +1,71 @@
+// SPDX-License-Identifier: MIT
+#include <inttypes.h>
+#include <time.h>
+
+#include "npuctl.h"
+
+uint64_t now_ns(void)
+{
+	struct timespec now;
+
+	clock_gettime(CLOCK_MONOTONIC, &now);
+	return now.tv_sec * 1000000000ULL + now.tv_nsec;
+}
+
+void runs_add(struct runs *runs, const struct npurt_job *job, uint64_t start_ns)
+{
+	const struct npurt_result *result = npurt_job_result(job);
+	uint64_t elapsed = now_ns() - start_ns;
+
+	if (!runs->count++ || elapsed < runs->best_ns)
+		runs->best_ns = elapsed;
+	runs->total_ns += elapsed;
+	runs->cycles = result->cycles;
+	runs->dpu_busy = result->dpu_busy;
+	runs->dpu_stalled = result->dpu_stalled;
+}
+
+static double mean_ms(const struct runs *runs)
+{
+	return (double)runs->total_ns / runs->count / 1e6;
+}
+
+static uint64_t dpu_gated(const struct runs *runs)
+{
+	return runs->cycles - runs->dpu_busy - runs->dpu_stalled;
+}
+
+void runs_print(const struct runs *runs, const struct npurt_device *device)
+{
+	printf("device:  %s\n", npurt_device_info(device)->name);
+	printf("time:    %.3f ms", mean_ms(runs));
+	if (runs->count > 1)
+		printf(" on average over %u runs, and %.3f ms at best", runs->count,
+		       (double)runs->best_ns / 1e6);
+	printf("\ncycles:  %" PRIu64 " estimated (DPU: %" PRIu64 " busy, %" PRIu64
+	       " stalled, %" PRIu64 " gated)\n",
+	       runs->cycles, runs->dpu_busy, runs->dpu_stalled, dpu_gated(runs));
+}
+
+static json_object *json_milliseconds(double value)
+{
+	char text[32];
+
+	snprintf(text, sizeof(text), "%.3f", value);
+	return json_object_new_double_s(value, text);
+}
+
+json_object *runs_json(const struct runs *runs, const struct npurt_device *device)
+{
+	json_object *report = check_memory(json_object_new_object());
+
+	json_add(report, "device", json_object_new_string(npurt_device_info(device)->name));
+	json_add(report, "runs", json_object_new_uint64(runs->count));
+	json_add(report, "time_ms", json_milliseconds(mean_ms(runs)));
+	json_add(report, "best_time_ms", json_milliseconds((double)runs->best_ns / 1e6));
+	json_add(report, "estimated_cycles", json_object_new_uint64(runs->cycles));
+	json_add(report, "dpu_busy_cycles", json_object_new_uint64(runs->dpu_busy));
+	json_add(report, "dpu_stalled_cycles", json_object_new_uint64(runs->dpu_stalled));
+	json_add(report, "dpu_gated_cycles", json_object_new_uint64(dpu_gated(runs)));
+	return report;
+}
