@@ -1,0 +1,35 @@
+# SPDX-License-Identifier: MIT
+# The front door. Meson builds userspace into build/, and Kbuild builds the driver.
+
+PREFIX ?= /usr/local
+
+.PHONY: all run test bench lint install clean tests-built
+.NOTPARALLEL:
+
+all:
+	@tools/setup/userspace
+	@echo "The commands are in build/bin."
+
+run:
+	@tools/npu-vm -- libnpurt/examples/tour </dev/null
+
+test: tests-built
+	@tests/run
+
+bench: tests-built
+	@tests/bench/run
+
+lint: tests-built
+	@tools/lint
+
+install:
+	@tools/setup/userspace --prefix='$(PREFIX)'
+	meson install -C build
+
+clean:
+	rm -rf build
+
+tests-built:
+	@tools/setup/packages build test
+	@source=$$(tools/setup/kernel-scripts) && \
+		tools/setup/userspace -Dtests=true -Dkselftest="$$source/tools/testing/selftests"

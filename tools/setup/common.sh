@@ -1,0 +1,153 @@
+# SPDX-License-Identifier: MIT
+# shellcheck shell=bash
+#
+# Shared by the set-up scripts: messages, the cache, and a private apt.
+# Each script prints its result on stdout and talks to the user on stderr.
+
+set -euo pipefail
+shopt -s inherit_errexit
+
+# Debian keeps depmod and modprobe off an ordinary user's path.
+PATH=$PATH:/usr/sbin:/sbin
+
+setup=$(dirname "$(realpath "${BASH_SOURCE[0]}")")
+top=$(realpath "$setup/../..")
+# shellcheck disable=SC2034 # for the scripts that source this file
+build=$top/build
+cache=$(realpath -m "${NPU_CACHE:-${XDG_CACHE_HOME:-$HOME/.cache}/npurt}")
+
+say() {
+	printf 'npurt: %s\n' "$*" >&2
+}
+
+die() {
+	say "$@"
+	exit 1
+}
+
+# digest FILE...: a short key for the files' contents.
+digest() {
+	cat -- "$@" | b2sum -l 48 | cut -d ' ' -f 1
+}
+
+# lock NAME: keep other runs out of a cache entry until this shell exits.
+lock() {
+	local fd
+
+	mkdir -p "$cache/locks"
+	exec {fd}>"$cache/locks/$1"
+	if ! flock -n "$fd"; then
+		say "waiting for another run to prepare $1"
+		flock "$fd"
+	fi
+}
+
+# step DESCRIPTION COMMAND...: run quietly, showing signs of life, and the
+# end of the output if it fails.
+step() {
+	local description=$1 log ticker status=0
+	shift
+
+	say "$description"
+	mkdir -p "$cache/logs"
+	log=$(mktemp "$cache/logs/XXXXXX.log")
+	(
+		# Reading from a pipe that nobody writes is a sleep that a signal ends.
+		exec 3<> <(:)
+		SECONDS=0
+		while ! read -rt 30 -u 3 && kill -0 $$ 2>/dev/null; do
+			say "  ${SECONDS}s: $(tail -n 1 "$log" | cut -c 1-64)"
+		done
+	) >/dev/null &
+	ticker=$!
+	"$@" </dev/null >"$log" 2>&1 || status=$?
+	kill "$ticker" 2>/dev/null || true
+	if ((status)); then
+		tail -n 40 "$log" >&2
+		die "failed while $description; the whole log is $log"
+	fi
+	rm -f "$log"
+}
+
+# scratch DIR: make DIR.partial anew and print its name. An entry is renamed
+# into place once it is whole, so an interrupted run leaves nothing trusted.
+scratch() {
+	rm -rf "$1.partial"
+	mkdir -p "$1.partial"
+	echo "$1.partial"
+}
+
+# copy_changed DIR FILE...: copy into DIR, leaving equal files' times alone.
+copy_changed() {
+	local dir=$1 file
+	shift
+
+	mkdir -p "$dir"
+	for file; do
+		cmp -s "$file" "$dir/${file##*/}" || cp "$file" "$dir/"
+	done
+}
+
+# prune DIR: drop what has not been used for a day, beyond the newest four.
+prune() {
+	find "$1" -mindepth 1 -maxdepth 1 -printf '%T@ %p\0' | sort -zrn |
+		tail -zn +5 | cut -zd ' ' -f 2- |
+		xargs -0 -I '{}' find '{}' -maxdepth 0 -mtime +0 -delete
+}
+
+# mirror PATTERN: the machine's own mirror for the suite matching PATTERN.
+mirror() {
+	# shellcheck disable=SC2016 # apt expands these
+	apt-get indextargets --no-release-info --format '$(RELEASE) $(REPO_URI)' \
+		'Created-By: Packages' 'Component: main' |
+		awk -v suite="^($1)\$" '$1 ~ suite && !seen++ { print $2 }'
+}
+
+# apt_open DIR "TYPE SUITE"...: fetch those suites' lists into DIR, for
+# private_apt. The machine's own apt state is neither needed nor changed.
+apt_open() {
+	local entry suite uri keyring=/usr/share/keyrings/debian-archive-keyring.gpg
+
+	command -v apt-get >/dev/null ||
+		die "fetching needs Debian 12; elsewhere, set QEMU_SRC and pass --kernel DIR"
+	apt_dir=$1/apt
+	shift
+	mkdir -p "$apt_dir"/{lists/partial,cache/archives/partial,empty}
+	: >"$apt_dir/status"
+	for entry; do
+		suite=${entry#* }
+		case $suite in
+		*-security) uri=$(mirror "$suite|(old)*stable-security") ;;
+		*) uri=$(mirror 'bookworm|trixie|(old)*stable') ;;
+		esac
+		[[ $uri ]] || die "apt's sources name no Debian mirror that serves $suite"
+		echo "${entry% *} [signed-by=$keyring] $uri $suite main"
+	done >"$apt_dir/sources.list"
+	step "reading Debian's package lists" private_apt apt-get update --error-on=any
+}
+
+private_apt() {
+	"$1" -o "Dir::Etc::sourcelist=$apt_dir/sources.list" \
+		-o "Dir::Etc::sourceparts=$apt_dir/empty" \
+		-o "Dir::State::lists=$apt_dir/lists" \
+		-o "Dir::State::status=$apt_dir/status" \
+		-o "Dir::Cache=$apt_dir/cache" \
+		-o "APT::Sandbox::User=$(id -un)" -o Acquire::Retries=3 "${@:2}"
+}
+
+# unpack DIR PACKAGE...: download packages and unpack them, uninstalled.
+unpack() {
+	local dir=$1 deb
+	shift
+
+	mkdir -p "$dir" "$apt_dir/debs"
+	step "downloading $*" in_dir "$apt_dir/debs" private_apt apt-get download "$@"
+	for deb in "$apt_dir"/debs/*.deb; do
+		dpkg -x "$deb" "$dir"
+		rm "$deb"
+	done
+}
+
+in_dir() {
+	(cd "$1" && "${@:2}")
+}

@@ -1,0 +1,205 @@
+// SPDX-License-Identifier: MIT
+/*
+ * npu-vm-relay BOOT_SECONDS SECONDS STATUS_FILE COUNT QEMU... COMMAND...
+ *
+ * Starts QEMU, given as COUNT words, with the guest's channel as descriptor 3.
+ * Has the guest run COMMAND with this process's folder, environment and standard
+ * streams. Writes the command's status to STATUS_FILE, or "timeout", or nothing
+ * if the guest died. A limit of 0 seconds is none.
+ */
+#include <err.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <poll.h>
+#include <signal.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/ioctl.h>
+#include <sys/prctl.h>
+#include <sys/signalfd.h>
+#include <sys/socket.h>
+#include <sys/wait.h>
+#include <termios.h>
+#include <unistd.h>
+
+#include "channel.h"
+
+#define QEMU_CHANNEL_FD 3
+#define POWER_OFF_SECONDS 30
+
+static struct termios saved_terminal;
+static bool terminal_is_raw;
+static const char *status_file;
+
+static void restore_terminal(void)
+{
+	if (terminal_is_raw)
+		tcsetattr(STDIN_FILENO, TCSANOW, &saved_terminal);
+}
+
+static void write_status(const char *text)
+{
+	int fd = open(status_file, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0600);
+
+	write_all(fd, text, strlen(text));
+	close(fd);
+}
+
+/* A handler, so that it works even while a write is blocked. QEMU dies with this process. */
+static void end_on_signal(int number)
+{
+	restore_terminal();
+	if (number == SIGALRM) {
+		write_status("timeout");
+		_exit(EXIT_SUCCESS);
+	}
+	signal(number, SIG_DFL);
+	raise(number);
+}
+
+static int start_qemu(char **words, size_t count)
+{
+	int ends[2];
+	pid_t pid;
+
+	if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends))
+		err(EXIT_FAILURE, "socketpair");
+	pid = fork();
+	if (pid < 0)
+		err(EXIT_FAILURE, "fork");
+	if (pid) {
+		close(ends[1]);
+		return ends[0];
+	}
+
+	prctl(PR_SET_PDEATHSIG, SIGKILL);
+	setsid();
+	dup2(open("/dev/null", O_RDONLY | O_CLOEXEC), STDIN_FILENO);
+	dup2(ends[1], QEMU_CHANNEL_FD);
+	words[count] = NULL;
+	execv(words[0], words);
+	err(EXIT_FAILURE, "%s", words[0]);
+}
+
+static void send_window(int channel)
+{
+	struct winsize window = { 0 };
+
+	ioctl(STDIN_FILENO, TIOCGWINSZ, &window);
+	channel_send(channel, MESSAGE_WINDOW, &window, sizeof(window));
+}
+
+static void send_texts(int channel, enum message_type type, char **texts)
+{
+	for (; *texts; texts++)
+		channel_send(channel, type, *texts, strlen(*texts));
+}
+
+static bool is_foreground(void)
+{
+	return tcgetpgrp(STDIN_FILENO) == getpgrp();
+}
+
+static void send_request(int channel, char **command)
+{
+	char *folder[] = { getcwd(NULL, 0), NULL };
+
+	send_texts(channel, MESSAGE_FOLDER, folder);
+	send_texts(channel, MESSAGE_ARGUMENT, command);
+	send_texts(channel, MESSAGE_VARIABLE, environ);
+	free(folder[0]);
+
+	if (isatty(STDOUT_FILENO) && isatty(STDERR_FILENO) && is_foreground() &&
+	    !tcgetattr(STDIN_FILENO, &saved_terminal)) {
+		struct termios raw = saved_terminal;
+
+		cfmakeraw(&raw);
+		terminal_is_raw = !tcsetattr(STDIN_FILENO, TCSANOW, &raw);
+		send_window(channel);
+	}
+	channel_send(channel, MESSAGE_START, NULL, 0);
+}
+
+static void send_input(int channel)
+{
+	char buffer[INPUT_MAX];
+	ssize_t count = read(STDIN_FILENO, buffer, sizeof(buffer));
+
+	channel_send(channel, MESSAGE_INPUT, buffer, count > 0 ? count : 0);
+}
+
+static void finish(int channel, uint8_t status)
+{
+	char text[4];
+
+	snprintf(text, sizeof(text), "%u", status);
+	write_status(text);
+	alarm(POWER_OFF_SECONDS);
+	channel_send(channel, MESSAGE_EXIT, &status, sizeof(status));
+}
+
+static void relay(int channel, int resizes, char **command, unsigned int seconds)
+{
+	static struct message message;
+	struct pollfd watch[] = { { channel, POLLIN, 0 },
+				  { -1, POLLIN, 0 },
+				  { resizes, POLLIN, 0 } };
+	struct pollfd *input = &watch[1];
+	struct signalfd_siginfo resize;
+
+	while (poll(watch, 3, -1) >= 0 || errno == EINTR) {
+		if (input->revents) {
+			send_input(channel);
+			input->fd = -1;
+		}
+		if (watch[2].revents && read(resizes, &resize, sizeof(resize)) > 0 &&
+		    terminal_is_raw)
+			send_window(channel);
+		if (!watch[0].revents)
+			continue;
+		if (!channel_receive(channel, &message))
+			return;
+
+		if (message.type == MESSAGE_READY) {
+			alarm(seconds);
+			send_request(channel, command);
+		}
+		if (message.type == MESSAGE_READY || message.type == MESSAGE_INPUT_TAKEN)
+			input->fd = STDIN_FILENO;
+		else if (message.type == MESSAGE_EXIT)
+			finish(channel, message.data[0]);
+		else if (!write_all(message.type == MESSAGE_OUTPUT ? STDOUT_FILENO : STDERR_FILENO,
+				    message.data, message.size))
+			end_on_signal(SIGPIPE);
+	}
+}
+
+int main(int argc, char **argv)
+{
+	static const int fatal[] = { SIGALRM, SIGHUP, SIGINT, SIGTERM };
+	unsigned long count = argc > 4 ? strtoul(argv[4], NULL, 10) : 0;
+	sigset_t resize;
+	int channel;
+
+	if (!count || count + 5 >= (unsigned long)argc)
+		errx(EXIT_FAILURE, "this is a part of npu-vm, which is the command to run");
+	status_file = argv[3];
+	channel = start_qemu(argv + 5, count);
+
+	for (size_t i = 0; i < sizeof(fatal) / sizeof(fatal[0]); i++)
+		signal(fatal[i], end_on_signal);
+	/* A guest that has died, and a terminal read from the background, are only errors. */
+	signal(SIGPIPE, SIG_IGN);
+	signal(SIGTTIN, SIG_IGN);
+	sigemptyset(&resize);
+	sigaddset(&resize, SIGWINCH);
+	sigprocmask(SIG_BLOCK, &resize, NULL);
+
+	alarm(strtoul(argv[1], NULL, 10));
+	relay(channel, signalfd(-1, &resize, SFD_CLOEXEC), argv + 5 + count,
+	      strtoul(argv[2], NULL, 10));
+	restore_terminal();
+	wait(NULL);
+	return EXIT_SUCCESS;
+}
