@@ -181,7 +181,7 @@ int npu_mmu_map(struct npu_mmu *mmu, u64 address, u64 size, const struct npu_gem
 			return 0;
 	}
 
-	/* If a table could not be had, the ones above it may be new and empty: visit its page too. */
+	/* The tables above one that could not be had may be new and empty: visit them too. */
 	npu_mmu_unmap(mmu, address, done + (ret == -ENOMEM || ret == -ENOSPC ? NPU_PAGE_SIZE : 0));
 	npu_mmu_flush(mmu);
 	return ret ?: -EINVAL;

@@ -155,7 +155,8 @@ static void npu_queue_release(struct kref *ref)
 
 void npu_queue_put(struct npu_queue *queue)
 {
-	kref_put(&queue->ref, npu_queue_release);
+	if (queue)
+		kref_put(&queue->ref, npu_queue_release);
 }
 
 void npu_queue_wait_for_last(void)
@@ -205,12 +206,14 @@ void npu_queue_close_all(struct npu_file *nfile)
 int npu_queue_wait(struct npu_queue *queue, bool (*done)(struct npu_queue *queue, u64 argument),
 		   u64 argument, s64 deadline_ns)
 {
-	long ret = wait_event_interruptible_timeout(
-		queue->changed, done(queue, argument) || npu_queue_is_dead(queue),
-		deadline_ns == S64_MAX ? MAX_SCHEDULE_TIMEOUT :
-					 drm_timeout_abs_to_jiffies(max(deadline_ns, 0LL)));
+	long left = MAX_SCHEDULE_TIMEOUT;
 
-	return ret ? min(ret, 0L) : -ETIME;
+	if (deadline_ns != S64_MAX)
+		left = drm_timeout_abs_to_jiffies(max(deadline_ns, 0LL));
+	left = wait_event_interruptible_timeout(queue->changed,
+						done(queue, argument) || npu_queue_is_dead(queue),
+						left);
+	return left ? min(left, 0L) : -ETIME;
 }
 
 static struct npu_queue *npu_queue_alloc(struct npu_device *ndev)

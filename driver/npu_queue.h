@@ -99,7 +99,7 @@ u32 npu_queue_max_budget_ms(void);
 
 struct npu_queue *npu_queue_lookup(struct drm_file *file, u32 id);
 void npu_queue_put(struct npu_queue *queue);
-DEFINE_FREE(npu_queue, struct npu_queue *, if (_T) npu_queue_put(_T))
+DEFINE_FREE(npu_queue, struct npu_queue *, npu_queue_put(_T))
 
 void npu_queue_close_all(struct npu_file *nfile);
 void npu_queue_wait_for_last(void);

@@ -118,7 +118,8 @@ static void npu_vm_release(struct kref *ref)
 
 void npu_vm_put(struct npu_vm *vm)
 {
-	kref_put(&vm->ref, npu_vm_release);
+	if (vm)
+		kref_put(&vm->ref, npu_vm_release);
 }
 
 struct npu_vm *npu_vm_lookup(struct drm_file *file, u32 id)

@@ -13,7 +13,7 @@ struct npu_vm;
 
 struct npu_vm *npu_vm_lookup(struct drm_file *file, u32 id);
 void npu_vm_put(struct npu_vm *vm);
-DEFINE_FREE(npu_vm, struct npu_vm *, if (_T) npu_vm_put(_T))
+DEFINE_FREE(npu_vm, struct npu_vm *, npu_vm_put(_T))
 
 dma_addr_t npu_vm_root(const struct npu_vm *vm);
 bool npu_vm_range_is_valid(u64 address, u64 size, u64 alignment);

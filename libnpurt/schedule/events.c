@@ -139,7 +139,7 @@ int read_dependency(struct schedule *s, const struct node *item)
 	if (wait.node && wait.node->kind != NODE_LIST)
 		add_dependency(s, &f, wait, consumer);
 	else
-		for (size_t i = 0; i < as_list(&f, wait); i++)
+		for (size_t i = 0; wait.node && i < wait.node->count; i++)
 			add_dependency(s, &f, (struct field){ wait.key, wait.node->items[i] },
 				       consumer);
 	return fields_end(&f);

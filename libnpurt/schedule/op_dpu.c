@@ -121,7 +121,7 @@ static struct npurt_dpu_code *read_code(struct schedule *s, struct fields *f)
 
 	if (!file.node == !inline_code.node)
 		fields_fail(f, NULL, "give the program once, as either asm or file");
-	else if (text)
+	else if (text && inline_code.node)
 		f->error = dpu_code_from_text((struct place){ s->reader.file,
 							      inline_code.node->line - 1 },
 					      text, strlen(text), &code);

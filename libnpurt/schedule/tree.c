@@ -123,7 +123,7 @@ static int add_alias(struct builder *b, const yaml_event_t *event)
 	uint32_t index = names_find(&b->anchor_names, name);
 	size_t line = event->start_mark.line + 1;
 
-	if (index == NO_INDEX)
+	if (index >= b->anchors.count)
 		return invalid(at_line(b, line), "no anchor &%.60s is complete before this alias",
 			       name);
 	if (add_weight(b, b->anchors.at[index]->weight, line))
@@ -156,6 +156,8 @@ static int append_merged(struct builder *b, struct node *value)
 
 		if (maps[i]->kind != NODE_MAP)
 			return invalid(at_line(b, maps[i]->line), "<< merges only mappings");
+		if (!maps[i]->count)
+			continue;
 		pairs = array_extend(&b->items, maps[i]->count);
 		if (!pairs)
 			return -ENOMEM;
@@ -210,6 +212,9 @@ static int close_collection(struct builder *b)
 	struct node *node = open->node;
 	int ret = 0;
 
+	if (!own || !b->items.at)
+		return finish_node(b, node, open->anchor);
+
 	for (size_t i = 0; !ret && node->kind == NODE_MAP && i < own; i += 2) {
 		struct node **pair = &b->items.at[open->first_item + i];
 
@@ -225,9 +230,9 @@ static int close_collection(struct builder *b)
 	node->items = arena_alloc(b->arena, count * sizeof(struct node *));
 	if (!node->items)
 		return -ENOMEM;
-	if (count && node->kind == NODE_MAP) {
+	if (node->kind == NODE_MAP) {
 		ret = keep_distinct(b, node, b->items.at + open->first_item, own, count);
-	} else if (count) {
+	} else {
 		memcpy(node->items, b->items.at + open->first_item, count * sizeof(struct node *));
 		node->count = count;
 	}
@@ -248,7 +253,7 @@ static int take_event(struct builder *b, const yaml_event_t *event)
 		return open_collection(b, event, NODE_MAP, event->data.mapping_start.anchor);
 	case YAML_SEQUENCE_END_EVENT:
 	case YAML_MAPPING_END_EVENT:
-		return close_collection(b);
+		return b->depth ? close_collection(b) : 0;
 	default:
 		return 0;
 	}

@@ -47,7 +47,8 @@ static inline bool ref_put(atomic_uint *refs)
 /* Appends zeroed elements and gives the first; or NULL, with the error set. */
 #define array_extend(array, extra)                                              \
 	((typeof((array)->at))array_extend_bytes(&(array)->at, &(array)->count, \
-						 &(array)->capacity, extra, sizeof(*(array)->at)))
+						 &(array)->capacity, extra,     \
+						 sizeof(typeof(*(array)->at))))
 
 void *array_extend_bytes(void *at, size_t *count, size_t *capacity, size_t extra, size_t size);
 

@@ -114,15 +114,13 @@ static enum npu_stream_format stream_format(const struct command *command)
 
 static void take_option(const struct command *command, int letter, struct options *options)
 {
-	const char *equals = optarg ? strchr(optarg, '=') : NULL;
-
 	switch (letter) {
 	case 'd':
 		options->device = optarg;
 		break;
 	case 'I':
 	case 'O':
-		if (!equals || !equals[1])
+		if (!strchr(optarg, '=') || !strchr(optarg, '=')[1])
 			misuse(command, "--%s takes NAME=FILE, not '%s'", option_name(letter),
 			       optarg);
 		append(letter == 'I' ? &options->in : &options->out, optarg);

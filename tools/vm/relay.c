@@ -42,7 +42,8 @@ static void write_status(const char *text)
 {
 	int fd = open(status_file, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0600);
 
-	write_all(fd, text, strlen(text));
+	if (write(fd, text, strlen(text)) < 0)
+		_exit(EXIT_FAILURE);
 	close(fd);
 }
 

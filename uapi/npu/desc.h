@@ -61,7 +61,7 @@ static inline unsigned int npu_dtype_size(unsigned int dtype)
 /* The flags of a GEMM, a vec op and a softmax are two fields of four bits. */
 #define NPU_FLAGS(high, low)  ((high) << 4 | (low))
 #define NPU_FLAGS_HIGH(flags) ((flags) >> 4)
-#define NPU_FLAGS_LOW(flags)  ((flags)&0xf)
+#define NPU_FLAGS_LOW(flags)  ((flags) % 16)
 
 struct npu_desc_header {
 	__u8 opcode;

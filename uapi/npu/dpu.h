@@ -40,7 +40,8 @@ enum npu_dpu_opcode {
 #define NPU_DPU_FIELDS	       4
 #define NPU_DPU_FIELD_MASK     0x7fU
 #define NPU_DPU_FIELD_SHIFT(n) (4 + 7 * (n))
-#define NPU_DPU_RFS	       (1U << NPU_DPU_FIELD_SHIFT(2))
+/* The low bit of src1. */
+#define NPU_DPU_RFS 0x40000U
 
 /* 1nnnnnn is b or c, 0100nnn is a, and 0000sff is a stream. */
 #define NPU_DPU_FIELD_BC     0x40U

@@ -17,12 +17,12 @@
 
 /* Every register is 32 bits wide. Each queue has a block of them. */
 #define NPU_QUEUE_STRIDE      0x100
-#define NPU_QUEUE_BASE(queue) ((queue)*NPU_QUEUE_STRIDE)
+#define NPU_QUEUE_BASE(queue) (NPU_QUEUE_STRIDE * (queue))
 
 #define NPU_REG_VERSION		   0x00
 #define NPU_VERSION(major, minor)  ((major) << 16 | (minor))
 #define NPU_VERSION_MAJOR(version) ((version) >> 16)
-#define NPU_VERSION_MINOR(version) ((version)&0xffff)
+#define NPU_VERSION_MINOR(version) ((version) % 0x10000)
 #define NPU_VERSION_CURRENT	   NPU_VERSION(0, 1)
 
 #define NPU_REG_CAPS	  0x04
@@ -113,7 +113,7 @@
 #define NPU_PT_INDEX_BITS 9
 #define NPU_PT_ENTRIES	  512
 /* Level 0 holds the pages, and level 3 is the root. */
-#define NPU_PT_SHIFT(level)	(NPU_PAGE_SHIFT + (level)*NPU_PT_INDEX_BITS)
+#define NPU_PT_SHIFT(level)	(NPU_PAGE_SHIFT + NPU_PT_INDEX_BITS * (level))
 #define NPU_PT_INDEX(va, level) (((va) >> NPU_PT_SHIFT(level)) % NPU_PT_ENTRIES)
 
 #define NPU_PTE_VALID	  0x0000000000000001ULL

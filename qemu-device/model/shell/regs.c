@@ -128,16 +128,15 @@ static void ring_doorbell(struct npu_model *model, struct npu_queue *queue)
 {
 	struct npu_queue_regs *regs = &queue->regs;
 	const struct npu_ring *ring = &regs->written;
+	bool moved_while_busy = npu_queue_has_work(queue) && regs->ring.size &&
+				(ring->base != regs->ring.base || ring->size != regs->ring.size);
 	struct npu_fault fault = { .address = ring->base };
 
 	if ((ring->base | ring->tail) % NPU_DESC_UNIT)
 		fault.error = NPU_ERR_ALIGNMENT;
-	else if (ring->size < 2 * NPU_DESC_UNIT || ring->size & (ring->size - 1) ||
-		 ring->tail >= ring->size || regs->head >= ring->size)
-		fault.error = NPU_ERR_BAD_RING;
-	/* A ring cannot move under a descriptor that is running. */
-	else if (npu_queue_has_work(queue) && regs->ring.size &&
-		 (ring->base != regs->ring.base || ring->size != regs->ring.size))
+	else if (moved_while_busy || ring->size < 2 * NPU_DESC_UNIT ||
+		 ring->size & (ring->size - 1) || ring->tail >= ring->size ||
+		 regs->head >= ring->size)
 		fault.error = NPU_ERR_BAD_RING;
 
 	if (fault.error)
