@@ -1,0 +1,130 @@
+// SPDX-License-Identifier: MIT
+/*
+ * What an application cannot see of the random trials: that much of their work
+ * runs in batches, so that they do test the plans, and how many beats carry TLAST.
+ */
+#include "dpu/dpu.h"
+#include "reference/trial.h"
+#include "support.h"
+
+#define TRIALS 1500
+
+/* The values that pass through the kernel for add. */
+static struct {
+	npu_lane_fn *kernel;
+	size_t all, batched, carried;
+} adds;
+
+static _Alignas(NPU_PAGE_SIZE) uint8_t memory[TRIAL_MEMORY];
+static struct npu_counters counters;
+static struct npu_fault fault;
+static struct npu_dpu dpu;
+
+static void watch_add(struct npu_value *dst, const struct npu_source *src, size_t count)
+{
+	adds.all += count;
+	adds.batched += count > 1 ? count : 0;
+	adds.carried += count > 1 && src[0].value + 1 == dst ? count : 0;
+	adds.kernel(dst, src, count);
+}
+
+static void *map(void *opaque, uint64_t address, bool write)
+{
+	(void)opaque;
+	(void)write;
+	return address < sizeof(memory) ? memory + address : NULL;
+}
+
+static int set_up(void **state)
+{
+	static const struct npu_model_host host = { .map = map };
+	static struct npu_dpu_scratch scratch;
+	static struct npu_kernels kernels;
+	static struct npu_mem mem;
+
+	(void)state;
+	npu_kernels_init(&kernels, false);
+	adds.kernel = kernels.op[NPU_DPU_ADD];
+	kernels.op[NPU_DPU_ADD] = watch_add;
+	npu_mem_init(&mem, &host, &fault);
+	npu_dpu_init(&dpu, &(struct npu_dpu_env){ &kernels, &mem, &fault, &counters, &scratch });
+	return 0;
+}
+
+static bool run_command(const struct trial_command *command)
+{
+	enum npu_step step;
+
+	npu_dpu_load(&dpu, command->start, command->words, command->count);
+	if (npu_dpu_start(&dpu, &command->cmd))
+		return true;
+	for (unsigned int port = 0; port < NPU_PORTS; port++)
+		if (!(command->stream[port].flags & NPU_STREAM_KEEP))
+			npu_stream_open(&dpu.port[port], &command->stream[port]);
+	do
+		step = npu_dpu_step(&dpu);
+	while (step == NPU_STEP_MORE);
+	return step == NPU_STEP_DONE;
+}
+
+static void test_trials_run_in_batches_and_mark_the_same_beats(void **state)
+{
+	static struct trial trial;
+	size_t marked = 0;
+
+	(void)state;
+	/* Seeds that the test of the whole device does not use. */
+	for (unsigned int seed = 1000000; seed < 1000000 + TRIALS; seed++) {
+		trial_make(&trial, seed);
+		memcpy(memory, trial.before, trial.size);
+		npu_dpu_clear(&dpu);
+		dpu.tlast = 0;
+		for (unsigned int i = 0; i < trial.commands && run_command(&trial.command[i]);)
+			i++;
+
+		trial_check_memory(&trial, memory, "the DPU", seed);
+		if (dpu.tlast != trial.outcome.tlast)
+			fail_test("seed %u: %u beats carry TLAST, not %u", seed, dpu.tlast,
+				  trial.outcome.tlast);
+		marked += dpu.tlast;
+	}
+	printf("# %zu TLASTs; of %zu adds, %zu ran in batches, %zu of those on their own result\n",
+	       marked, adds.all, adds.batched, adds.carried);
+	assert_true(marked > TRIALS / 2);
+	assert_true(adds.batched > adds.all / 4);
+	assert_true(adds.carried > 100);
+}
+
+/* How many of 1000 times "add o, i0, i0" run in batches, with the output @shift bytes on. */
+static size_t batched_with_output_at(int shift)
+{
+	const struct trial_command command = {
+		.count = 1,
+		.words = { NPU_DPU_ADD },
+		.cmd = { .format = NPU_CMD_LOOP_ONLY, .loop = { { 0, 1, 1000 } } },
+		.stream = { [NPU_PORT_I0] = { .row_bytes = 64000 },
+			    [NPU_PORT_OUT] = { .base = shift, .row_bytes = 64000 } },
+	};
+
+	adds.batched = 0;
+	assert_true(run_command(&command));
+	return adds.batched;
+}
+
+static void test_only_output_that_feeds_the_input_stops_batches(void **state)
+{
+	(void)state;
+	assert_in_range(batched_with_output_at(64000), 990, 999);
+	assert_in_range(batched_with_output_at(0), 990, 999);
+	assert_int_equal(batched_with_output_at(64), 0);
+}
+
+int main(void)
+{
+	const struct CMUnitTest tests[] = {
+		cmocka_unit_test(test_trials_run_in_batches_and_mark_the_same_beats),
+		cmocka_unit_test(test_only_output_that_feeds_the_input_stops_batches),
+	};
+
+	return cmocka_run_group_tests(tests, set_up, NULL);
+}
