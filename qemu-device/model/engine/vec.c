@@ -215,10 +215,11 @@ enum npu_step npu_vec_start(struct npu_core *core)
 {
 	const struct npu_desc_vec *desc = &core->desc.vec;
 	enum npu_vec_op op = NPU_FLAGS_LOW(desc->header.flags);
+	size_t element = npu_dtype_size(NPU_FLAGS_HIGH(desc->header.flags));
 
 	if (desc->header.tag & ~(op == NPU_VEC_LAYERNORM ? NPU_VEC_RMS : 0))
 		return npu_core_refuse(core, &desc->header.tag);
-	if (desc->row_bytes && desc->bytes % desc->row_bytes)
+	if (desc->row_bytes && (desc->bytes % desc->row_bytes || desc->row_bytes % element))
 		return npu_core_refuse(core, &desc->row_bytes);
 	if (desc->row_bytes && (op == NPU_VEC_SOFTMAX || op == NPU_VEC_LAYERNORM))
 		return start(core, op, desc->row_bytes, desc->bytes / desc->row_bytes);
