@@ -86,12 +86,15 @@
 	mul	other, other, u
 
 ; Squaring gives 1 / x, and a Newton step takes out the error that this doubled.
+; An infinite maximum leaves a sum that means nothing. Times 0, it makes the row NaN.
 .pair newton_inverse -1 1
 .fragment softmax_gain
 	mul	other, other, other
 	mul	t, x, other
 	maddc	t, t, newton_inverse
 	madd	other, other, t, other
+	mv	t, centre
+	madd	other, t, zero, other
 	mul	gain, other, one_out
 
 .fragment apply_gain
