@@ -3,6 +3,8 @@
 
 /* Even a compensated f18 sum drifts after some thousands of terms in a lane. */
 #define VALUES_PER_FOLD 4096
+/* The length alone decides, so that a row's result does not depend on how many there are. */
+#define SHORT_ROW NPU_DPU_LANES
 
 static void add_elementwise(struct npu_core *core, enum npu_vec_op op)
 {
@@ -63,6 +65,8 @@ static void add_sum(struct npu_core *core, enum npu_fragment first, enum npu_fra
 	npu_builtin_add(builtin, NPU_FRAGMENT_SUM_FOLD);
 	pass->fold_words = builtin->words - builtin->section_start;
 	npu_builtin_add(builtin, NPU_FRAGMENT_SUM_END);
+	if (!core->vec.row_per_lane)
+		npu_builtin_add(builtin, NPU_FRAGMENT_SUM_OF_LANES);
 	pass->after = npu_builtin_section(builtin);
 }
 
@@ -85,6 +89,8 @@ static void add_softmax(struct npu_core *core)
 	pass = begin_pass(core, NPU_FRAGMENT_MAX_ADD);
 	pass->body = npu_builtin_section(builtin);
 
+	if (!core->vec.row_per_lane)
+		npu_builtin_add(builtin, NPU_FRAGMENT_MAX_OF_LANES);
 	npu_builtin_add(builtin, NPU_FRAGMENT_MAX_END);
 	add_sum(core, NPU_FRAGMENT_EXP, NPU_FRAGMENT_NOTHING);
 	npu_builtin_add(builtin, NPU_FRAGMENT_INVERSE_ROOT);
@@ -137,18 +143,46 @@ static void stage_mask(struct npu_builtin *builtin, size_t count, size_t values)
 	builtin->staged[NPU_PORT_I1] = values;
 }
 
-static enum npu_step advance(struct npu_vec *vec, size_t bytes)
+static enum npu_step end_pass(struct npu_vec *vec, uint64_t rows)
 {
-	vec->done += bytes;
-	if (vec->done < vec->row_bytes)
-		return NPU_STEP_MORE;
 	vec->done = 0;
 	if (++vec->current < vec->passes)
 		return NPU_STEP_MORE;
 	vec->current = 0;
-	vec->src += vec->row_bytes;
-	vec->dst += vec->row_bytes;
-	return --vec->rows_left ? NPU_STEP_MORE : NPU_STEP_DONE;
+	vec->src += rows * vec->row_bytes;
+	vec->dst += rows * vec->row_bytes;
+	vec->rows_left -= rows;
+	return vec->rows_left ? NPU_STEP_MORE : NPU_STEP_DONE;
+}
+
+/* One pass over up to 64 short rows, transposed. Lanes without a row are never written out. */
+static enum npu_step run_short_rows(struct npu_core *core)
+{
+	struct npu_vec *vec = &core->vec;
+	const struct npu_vec_pass *pass = &vec->pass[vec->current];
+	size_t element = npu_dtype_size(core->builtin.dtype), length = vec->row_bytes / element;
+	struct npu_cmd_loop sections[] = { pass->before, pass->body, pass->after };
+	const struct npu_matrix src = { vec->src, vec->row_bytes, element, true };
+	const struct npu_matrix dst = { vec->dst, vec->row_bytes, element, true };
+	const struct npu_block block = {
+		.rows = length,
+		.columns = min_u64(vec->rows_left, NPU_DPU_LANES),
+		.data = vec->elements,
+		.pitch = NPU_DPU_LANES * element,
+	};
+
+	/* The rows stay in scratch until the last pass, the only one with an output. */
+	if (!vec->current && !npu_matrix_read(&core->mem, &src, &block))
+		return NPU_STEP_FAULT;
+	npu_builtin_stage(&core->builtin, NPU_PORT_I0, vec->elements, length);
+	if (pass->fold_words)
+		stage_mask(&core->builtin, length * NPU_DPU_LANES, length);
+	sections[1].count = length;
+	if (!npu_builtin_run(&core->builtin, sections, NPU_CMD_MAIN_LOOPS, vec->elements))
+		return NPU_STEP_FAULT;
+	if (vec->current + 1 == vec->passes && !npu_matrix_write(&core->mem, &dst, &block))
+		return NPU_STEP_FAULT;
+	return end_pass(vec, block.columns);
 }
 
 static enum npu_step run_chunk(struct npu_core *core)
@@ -176,7 +210,13 @@ static enum npu_step run_chunk(struct npu_core *core)
 	if (vec->current + 1 == vec->passes &&
 	    !npu_mem_write(&core->mem, vec->dst + vec->done, vec->elements, bytes))
 		return NPU_STEP_FAULT;
-	return advance(vec, bytes);
+	vec->done += bytes;
+	return vec->done < vec->row_bytes ? NPU_STEP_MORE : end_pass(vec, 1);
+}
+
+static bool works_by_rows(enum npu_vec_op op)
+{
+	return op == NPU_VEC_SOFTMAX || op == NPU_VEC_LAYERNORM;
 }
 
 static enum npu_step start(struct npu_core *core, enum npu_vec_op op, uint32_t row_bytes,
@@ -198,9 +238,10 @@ static enum npu_step start(struct npu_core *core, enum npu_vec_op op, uint32_t r
 	vec->dst = desc->dst;
 	vec->row_bytes = row_bytes;
 	vec->rows_left = rows;
+	vec->row_per_lane = works_by_rows(op) && row_bytes <= SHORT_ROW * npu_dtype_size(dtype);
 
 	npu_builtin_begin(&core->builtin, dtype);
-	if (op == NPU_VEC_SOFTMAX || op == NPU_VEC_LAYERNORM)
+	if (works_by_rows(op))
 		core->builtin.format[NPU_PORT_I1] = NPU_DPU_INT;
 	if (op == NPU_VEC_SOFTMAX)
 		add_softmax(core);
@@ -208,7 +249,7 @@ static enum npu_step start(struct npu_core *core, enum npu_vec_op op, uint32_t r
 		add_norm(core, desc->header.tag & NPU_VEC_RMS, row_bytes / npu_dtype_size(dtype));
 	else
 		add_elementwise(core, op);
-	return npu_core_continue(core, run_chunk);
+	return npu_core_continue(core, vec->row_per_lane ? run_short_rows : run_chunk);
 }
 
 enum npu_step npu_vec_start(struct npu_core *core)
@@ -221,7 +262,7 @@ enum npu_step npu_vec_start(struct npu_core *core)
 		return npu_core_refuse(core, &desc->header.tag);
 	if (desc->row_bytes && (desc->bytes % desc->row_bytes || desc->row_bytes % element))
 		return npu_core_refuse(core, &desc->row_bytes);
-	if (desc->row_bytes && (op == NPU_VEC_SOFTMAX || op == NPU_VEC_LAYERNORM))
+	if (desc->row_bytes && works_by_rows(op))
 		return start(core, op, desc->row_bytes, desc->bytes / desc->row_bytes);
 	return start(core, op, desc->bytes, 1);
 }

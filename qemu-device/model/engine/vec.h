@@ -21,6 +21,8 @@ struct npu_vec {
 	unsigned int passes;
 	/* The op combines src with the old dst. */
 	bool binary;
+	/* Short rows go 64 at a time, one to a lane: alone, each would leave lanes idle. */
+	bool row_per_lane;
 
 	uint64_t src, dst;
 	uint32_t row_bytes, rows_left;

@@ -1,6 +1,7 @@
 ; SPDX-License-Identifier: MIT
 ;
 ; Fragments of softmax and the norms, which pass over a row several times.
+; Either a row spans the lanes, or each lane holds a short row of its own.
 
 .name sum a4
 .name lost a5
@@ -27,8 +28,11 @@
 .fragment max_add
 	max	sum, sum, x
 
+.fragment max_of_lanes
+	maxr	sum, sum
+
 .fragment max_end
-	maxr	centre, sum
+	mv	centre, sum
 
 ; Kahan sums, one in each lane: lost is what the last addition rounded away.
 ; The engine folds the inner sum into an outer one before it grows too long.
@@ -59,6 +63,8 @@
 
 .fragment sum_end
 	add	x, outer_sum, outer_lost
+
+.fragment sum_of_lanes
 	sumr	x, x
 
 ; e^(x - centre)

@@ -187,6 +187,39 @@ static void test_every_value_in_a_pair(void **state)
 	}
 }
 
+/* Short rows share a value with their neighbours, which must not show in their results. */
+static void test_a_row_gives_the_same_bytes_alone(void **state)
+{
+	const size_t rows = 70, row_bytes = 20;
+	struct jury *jury = *state;
+
+	for (size_t op = 0; op < COUNT_OF(ops); op++) {
+		struct ref_vec vec = { .op = ops[op].op,
+				       .type = NPU_DTYPE_FP16,
+				       .rms = ops[op].rms,
+				       .bytes = rows * row_bytes,
+				       .row_bytes = row_bytes };
+		struct block src, dst, alone;
+
+		jury_begin(jury, "%s of a row alone", ops[op].name);
+		src = jury_block(jury, vec.bytes, 0);
+		dst = jury_block(jury, vec.bytes, JURY_MARGIN);
+		alone = jury_block(jury, row_bytes, JURY_MARGIN);
+		for (size_t i = 0; i < rows; i++)
+			fill_row(jury, &vec, src.bytes + i * row_bytes, row_bytes / 2, i % KINDS);
+		jury_vec(jury, vec, dst, src);
+
+		vec.bytes = row_bytes;
+		for (size_t at = 0; at < rows * row_bytes;
+		     at += sample_in_guest(1, 23) * row_bytes) {
+			jury_vec(jury, vec, alone,
+				 (struct block){ src.bytes + at, src.device + at,
+						 src.address + at });
+			assert_memory_equal(alone.device, dst.device + at, row_bytes);
+		}
+	}
+}
+
 static void check_softmax_descriptor(struct jury *jury, enum npu_dtype type, size_t length,
 				     size_t rows)
 {
@@ -269,6 +302,7 @@ int main(void)
 		jury_test(test_any_length),
 		jury_test(test_long_rows),
 		jury_test(test_every_value_in_a_pair),
+		jury_test(test_a_row_gives_the_same_bytes_alone),
 		jury_test(test_softmax_descriptor),
 		jury_test(test_nan_and_infinity),
 	};
