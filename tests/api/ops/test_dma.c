@@ -18,7 +18,7 @@ static void test_copy(void **state)
 	struct jury *jury = *state;
 
 	for (size_t i = 0; i < COUNT_OF(sizes); i++) {
-		for (size_t n = 0; n < sample_in_guest(2 * COUNT_OF(margins), 2); n++) {
+		for (size_t n = 0; n < 2 * COUNT_OF(margins); n++) {
 			struct block src, dst;
 
 			jury_begin(jury, "copy of %zu, placing %zu", sizes[i], n);
@@ -34,7 +34,7 @@ static void test_copy(void **state)
 
 static void test_copy_overlaps_as_memmove_does(void **state)
 {
-	size_t size = sample_in_guest(70, 3) * PAGE + 77;
+	size_t size = 70 * PAGE + 77;
 	const size_t gaps[] = { 0, 1, 63, PAGE - 1, PAGE, PAGE + 1, size - 1, size };
 	struct jury *jury = *state;
 
@@ -77,7 +77,7 @@ static void test_strided(void **state)
 {
 	check_strided(*state, 16, (struct ref_level){ 8, 32, 16 });
 	check_strided(*state, 101, (struct ref_level){ 300, 255, 128 });
-	check_strided(*state, 3, (struct ref_level){ sample_in_guest(UINT16_MAX, 2000), 7, 5 });
+	check_strided(*state, 3, (struct ref_level){ UINT16_MAX, 7, 5 });
 	check_strided(*state, UINT16_MAX, (struct ref_level){ 1, 9, 9 });
 	/* A stride of 0 is literal: it repeats a row, or leaves only the last. */
 	check_strided(*state, 40, (struct ref_level){ 200, 0, 41 });

@@ -22,7 +22,7 @@ static bool is_binary(enum npu_vec_op op)
  */
 static double sweep(struct jury *jury, enum npu_vec_op op, enum npu_dtype type, unsigned int round)
 {
-	size_t size = ref_size(type), count = sample_in_guest(PATTERNS, 1024);
+	size_t size = ref_size(type), count = sample_in_guest(PATTERNS, 8192);
 	struct block src, dst;
 
 	jury_begin(jury, "%s %s, round %u", npu_dtype_name(type), npu_vec_op_name(op), round);
@@ -81,7 +81,7 @@ static void test_any_length_and_in_place(void **state)
 	for (size_t i = 0; i < COUNT_OF(ops); i++)
 		for (int type = 0; type < REF_NARROW_TYPES; type++)
 			for (size_t n = 0; n < 2 * COUNT_OF(lengths); n++)
-				if (number++ % sample_in_guest(1, 29) == 0)
+				if (number++ % sample_in_guest(1, 7) == 0)
 					check_length(*state, ops[i], type, lengths[n / 2], n % 2);
 }
 

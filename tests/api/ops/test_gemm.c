@@ -9,6 +9,8 @@ enum values {
 	MODERATE,
 	/* Random bits: the whole range, with subnormals, infinities and NaNs. */
 	ANY_BITS,
+	/* The negative end of int8, whose square is the largest product. */
+	EXTREME,
 };
 
 struct trial {
@@ -33,7 +35,10 @@ static void fill(struct jury *jury, const struct trial *t, struct block block, s
 	for (size_t start = 0; start < extent; start += line)
 		for (size_t at = start; at + size <= start + line && at < extent; at += size)
 			ref_store(t->gemm.type, block.bytes + at,
-				  largest * random_between(&jury->random, -9999, 9999) / 9999);
+				  t->values == EXTREME ?
+					  INT8_MIN :
+					  largest * random_between(&jury->random, -9999, 9999) /
+						  9999);
 }
 
 static void set_pitches(struct trial *t)
@@ -82,7 +87,7 @@ static struct npu_desc_gemm describe(const struct trial *t)
 {
 	const struct ref_gemm *g = &t->gemm;
 	struct npu_desc_gemm desc = {
-		.header = { NPU_OP_GEMM, g->col_major << 4 | g->type, t->units },
+		.header = { NPU_OP_GEMM, g->col_major * 0x10 | g->type, t->units },
 		.a = t->a.address,
 		.b = t->b.address,
 		.c = t->c.address,
@@ -103,29 +108,25 @@ static struct npu_desc_gemm describe(const struct trial *t)
 	if (t->units == 1)
 		desc.header.tag = g->m << 20 | g->n << 10 | g->k;
 	else
-		desc.header.tag = g->epilogue | g->transpose_a << 4 | g->transpose_b << 5 |
-				  t->has_bias << 6 | g->has_alpha << 7 | g->has_beta << 8 |
+		desc.header.tag = g->epilogue | g->transpose_a * 0x10 | g->transpose_b * 0x20 |
+				  t->has_bias * 0x40 | g->has_alpha * 0x80 | g->has_beta * 0x100 |
 				  (g->wide ? NPU_GEMM_WIDE : 0) | 0xbeefU << 16;
 	return desc;
 }
 
-static void run(struct jury *jury, const struct trial *t)
-{
-	struct npu_desc_gemm desc = describe(t);
-	double worst;
-
-	jury_add(jury, &desc.header);
-	jury_run(jury);
-	worst = ref_gemm(&t->gemm, t->c.device);
-	if (t->gemm.epilogue == NPU_EPILOGUE_GELU)
-		worst_gelu[t->gemm.type] = fmax(worst_gelu[t->gemm.type], worst);
-	jury_compare(jury);
-}
-
 static void check(struct jury *jury, struct trial t)
 {
+	struct npu_desc_gemm desc;
+	double worst;
+
 	prepare(jury, &t);
-	run(jury, &t);
+	desc = describe(&t);
+	jury_add(jury, &desc.header);
+	jury_run(jury);
+	worst = ref_gemm(&t.gemm, t.c.device);
+	if (t.gemm.epilogue == NPU_EPILOGUE_GELU)
+		worst_gelu[t.gemm.type] = fmax(worst_gelu[t.gemm.type], worst);
+	jury_compare(jury);
 }
 
 static struct trial plain(enum npu_dtype type, size_t m, size_t n, size_t k)
@@ -197,7 +198,7 @@ static void test_one_unit(void **state)
 static void test_every_combination_of_options(void **state)
 {
 	for (size_t i = 0; i < (size_t)REF_NARROW_TYPES * STORAGES * FINISHES;
-	     i += sample_in_guest(1, 53)) {
+	     i += sample_in_guest(1, 13)) {
 		size_t number = i;
 		struct trial t = small(*state, pick(&number, REF_NARROW_TYPES));
 
@@ -211,7 +212,7 @@ static void test_every_combination_of_options(void **state)
 static void test_any_bits(void **state)
 {
 	for (size_t i = 0; i < (size_t)REF_NARROW_TYPES * FINISHES * 3;
-	     i += sample_in_guest(1, 37)) {
+	     i += sample_in_guest(1, 11)) {
 		size_t number = i;
 		struct trial t = plain(pick(&number, REF_NARROW_TYPES), 24, 64, 0);
 
@@ -225,7 +226,7 @@ static void test_any_bits(void **state)
 
 static void test_wide_and_int32(void **state)
 {
-	for (size_t i = 0; i < (size_t)NPU_DTYPES * STORAGES * 4; i += sample_in_guest(1, 23)) {
+	for (size_t i = 0; i < (size_t)NPU_DTYPES * STORAGES * 4; i += sample_in_guest(1, 7)) {
 		size_t number = i;
 		struct trial t = small(*state, pick(&number, NPU_DTYPES));
 
@@ -290,18 +291,15 @@ static void test_empty_shapes(void **state)
 	}
 }
 
-/* -128 squared is the largest product, and 2^17 of them pass the top of an i32. */
+/* 2^17 of the largest product just pass the top of an i32. */
 static void test_int8_sums_wrap(void **state)
 {
 	for (size_t n = 0; n < sample_in_guest(4, 1); n++) {
 		struct trial t = plain(NPU_DTYPE_INT8, 1, 1, (1 << 17) - n / 2);
 
 		t.gemm.wide = n % 2;
-		t.values = ANY_BITS;
-		prepare(*state, &t);
-		memset(t.a.bytes, 0x80, t.gemm.k);
-		memset(t.b.bytes, 0x80, t.gemm.k);
-		run(*state, &t);
+		t.values = EXTREME;
+		check(*state, t);
 	}
 }
 
@@ -314,6 +312,7 @@ static void check_sums_to_dpu(struct jury *jury, struct trial t)
 	struct npu_stream streams[NPU_PORTS] = { [NPU_PORT_I0].format = NPU_STREAM_GEMM };
 	struct npurt_dpu_code *code;
 	struct npu_desc_gemm desc;
+	struct block out;
 	char text[80];
 
 	prepare(jury, &t);
@@ -321,8 +320,8 @@ static void check_sums_to_dpu(struct jury *jury, struct trial t)
 	desc.header.tag |= NPU_GEMM_TO_DPU;
 	jury_add(jury, &desc.header);
 
-	t.c = jury_block(jury, t.gemm.m * pitch, JURY_MARGIN);
-	streams[NPU_PORT_OUT].base = t.c.address;
+	out = jury_block(jury, t.gemm.m * pitch, JURY_MARGIN);
+	streams[NPU_PORT_OUT].base = out.address;
 	streams[NPU_PORT_OUT].row_bytes = t.gemm.m * pitch;
 	snprintf(text, sizeof(text), ".loop %zu\n%s\n.end\n", t.gemm.m * values,
 		 integer ? "mv o, i0" : "mv o-f16, i0-f32");
@@ -332,7 +331,7 @@ static void check_sums_to_dpu(struct jury *jury, struct trial t)
 	npurt_dpu_destroy(code);
 	jury_run(jury);
 
-	t.gemm.c = memset(t.c.bytes, 0, t.gemm.m * pitch);
+	t.gemm.c = memset(out.bytes, 0, t.gemm.m * pitch);
 	t.gemm.ldc = pitch;
 	ref_gemm(&t.gemm, NULL);
 	jury_compare(jury);

@@ -39,7 +39,7 @@ void ref_put_approximate(struct ref_output *out, size_t offset, double value)
 		error = error_of(out, ref_load(out->type, out->device + offset), value);
 		out->worst = fmax(out->worst, error);
 	}
-	if (error <= 1)
+	if (out->device && error <= 1)
 		memcpy(out->bytes + offset, out->device + offset, ref_size(out->type));
 	else
 		ref_store(out->type, out->bytes + offset, value);
