@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: MIT
 /*
  * Each kernel first computes a value with a shortcut that is right for ordinary
- * numbers, while noting how far its lanes strayed. Only a value with a NaN, an
- * overflow or a subnormal in it is computed again with the full rules.
+ * numbers, while noting how far its lanes strayed. Only a value with a NaN, or a
+ * huge or subnormal lane, is computed again with the full rules.
  */
 #include <immintrin.h>
 #include <math.h>
@@ -12,15 +12,21 @@
 
 #define INLINE static inline __attribute__((always_inline))
 #define VECTORS (NPU_DPU_LANES / 8)
+#define PREFETCH_BYTES 2048
 
 /*
- * The extremes of the magnitudes seen, as bits shifted left by one. A null
- * pointer to one of these asks for the full rules.
+ * A result from here up takes the full rules. It is low enough that a madd need
+ * not look at its product: one that overflows leaves a sum of at least 2^53.
  */
+#define LARGE 0x1p52f
+
+/* What the lanes of a value have held. A null pointer to this asks for the full rules. */
 struct range {
+	/* Magnitudes, as bits. */
 	__m256i highest;
-	/* Less one, so that zero counts as large. */
+	/* The same plus INT32_MAX, which wraps for all but zero, so that zero counts as large. */
 	__m256i lowest;
+	__m256 nan;
 };
 
 INLINE __m256i splat(uint32_t bits)
@@ -45,26 +51,41 @@ INLINE __m256 quiet(__m256 x)
 
 INLINE struct range range_start(void)
 {
-	return (struct range){ splat(0), splat(UINT32_MAX) };
+	return (struct range){ splat(0), splat(INT32_MAX), splat_bits(0) };
 }
 
 INLINE bool range_is_ordinary(const struct range *seen)
 {
-	__m256i high = splat((f32_bits(F18_OVERFLOW) << 1) - 1);
-	__m256i low = splat((f32_bits(F18_MIN_NORMAL) << 1) - 1);
-	__m256i beyond = _mm256_xor_si256(_mm256_max_epu32(seen->highest, high), high) |
-			 _mm256_xor_si256(_mm256_min_epu32(seen->lowest, low), low);
+	__m256i large = _mm256_cmpgt_epi32(seen->highest, splat(f32_bits(LARGE) - 1));
+	__m256i tiny = _mm256_cmpgt_epi32(splat(f32_bits(F18_MIN_NORMAL) + INT32_MAX),
+					  seen->lowest);
 
-	return _mm256_testz_si256(beyond, beyond);
+	return !_mm256_movemask_ps(
+		_mm256_castsi256_ps(large | tiny | _mm256_castps_si256(seen->nan)));
 }
 
+INLINE __m256i magnitude_bits(__m256 x)
+{
+	return _mm256_castps_si256(x) & splat(~F32_SIGN);
+}
+
+INLINE void note_highest(struct range *seen, __m256 x)
+{
+	seen->highest = _mm256_max_epi32(seen->highest, magnitude_bits(x));
+}
+
+INLINE void note_lowest(struct range *seen, __m256 x)
+{
+	seen->lowest = _mm256_min_epi32(seen->lowest,
+					_mm256_add_epi32(magnitude_bits(x), splat(INT32_MAX)));
+}
+
+/* Veltkamp's split. Its upper part is the nearest 11 bits, ties to even, and keeps a zero's sign. */
 INLINE __m256 round_normal(__m256 x)
 {
-	__m256i bits = _mm256_castps_si256(x);
-	__m256i odd = _mm256_srli_epi32(bits, F18_DROPPED) & splat(1);
+	__m256 scaled = x * (float)((1 << F18_DROPPED) + 1);
 
-	bits = _mm256_add_epi32(_mm256_add_epi32(bits, splat((1U << (F18_DROPPED - 1)) - 1)), odd);
-	return _mm256_castsi256_ps(bits & splat(UINT32_MAX << F18_DROPPED));
+	return scaled - (scaled - x);
 }
 
 INLINE __m256 round_any(__m256 x)
@@ -84,22 +105,19 @@ INLINE __m256 round_any(__m256 x)
 /* A sum of two f18 that is subnormal is exact, so it needs no lower bound. */
 INLINE __m256 round_sum(struct range *seen, __m256 x)
 {
-	__m256i bits = _mm256_castps_si256(x);
-
 	if (!seen)
 		return round_any(x);
-	seen->highest = _mm256_max_epu32(seen->highest, _mm256_add_epi32(bits, bits));
+	note_highest(seen, x);
 	return round_normal(x);
 }
 
-INLINE __m256 round_f18(struct range *seen, __m256 x)
+/* Leaves the upper bound to the caller. */
+INLINE __m256 round_product(struct range *seen, __m256 x)
 {
-	__m256i bits = _mm256_castps_si256(x);
-
-	if (seen)
-		seen->lowest = _mm256_min_epu32(
-			seen->lowest, _mm256_sub_epi32(_mm256_add_epi32(bits, bits), splat(1)));
-	return round_sum(seen, x);
+	if (!seen)
+		return round_any(x);
+	note_lowest(seen, x);
+	return round_normal(x);
 }
 
 /* One vector of each source. */
@@ -109,7 +127,9 @@ struct operands {
 
 INLINE __m256 mul(struct range *seen, struct operands in)
 {
-	return round_f18(seen, in.a * in.b);
+	if (seen)
+		note_highest(seen, in.a * in.b);
+	return round_product(seen, in.a * in.b);
 }
 
 INLINE __m256 add(struct range *seen, struct operands in)
@@ -124,7 +144,7 @@ INLINE __m256 sub(struct range *seen, struct operands in)
 
 INLINE __m256 madd(struct range *seen, struct operands in)
 {
-	return round_sum(seen, mul(seen, in) + in.c);
+	return round_sum(seen, round_product(seen, in.a * in.b) + in.c);
 }
 
 INLINE __m256 neg(struct range *seen, struct operands in)
@@ -145,7 +165,7 @@ INLINE __m256 extreme(struct range *seen, __m256 a, __m256 b, bool largest)
 	__m256 result;
 
 	if (seen) {
-		seen->highest |= _mm256_castps_si256(_mm256_cmp_ps(a, b, _CMP_UNORD_Q));
+		seen->nan = _mm256_or_ps(seen->nan, _mm256_cmp_ps(a, b, _CMP_UNORD_Q));
 	} else {
 		a = _mm256_blendv_ps(a, b, is_nan(a));
 		b = _mm256_blendv_ps(b, a, is_nan(b));
@@ -183,7 +203,7 @@ INLINE struct values values_at(const struct npu_source *src, size_t iteration)
 
 INLINE void each_lane(vector_fn *op, struct range *seen, __m256 *dst, struct values in)
 {
-#pragma GCC unroll 4
+#pragma GCC unroll 8
 	for (size_t v = 0; v < VECTORS; v++)
 		dst[v] = op(seen, (struct operands){ in.a[v], in.b[v], in.c[v] });
 }
@@ -219,11 +239,14 @@ INLINE void reduce(vector_fn *op, struct range *seen, __m256 *dst, struct values
 		dst[v] = tree;
 }
 
+/* The sources are copied, or every store would make the compiler read them again. */
 #define LANE_KERNEL(name, how, op)                                                          \
 	static void name(struct npu_value *dst, const struct npu_source *src, size_t count) \
 	{                                                                                   \
+		const struct npu_source own[] = { src[0], src[1], src[2] };                 \
+                                                                                            \
 		for (size_t i = 0; i < count; i++) {                                        \
-			struct values in = values_at(src, i);                               \
+			struct values in = values_at(own, i);                               \
 			struct range seen = range_start();                                  \
                                                                                             \
 			how(op, &seen, (__m256 *)&dst[i], in);                              \
@@ -328,11 +351,18 @@ INLINE __m256 from_i32(const uint8_t *beats, size_t v)
 	return round_normal(_mm256_cvtepi32_ps(value));
 }
 
+/* Beats mostly lie in the stream's own memory. Those of a later batch can arrive meanwhile. */
+INLINE void prefetch_ahead(const uint8_t *beats)
+{
+	_mm_prefetch((const char *)((uintptr_t)beats + PREFETCH_BYTES), _MM_HINT_T1);
+}
+
 #define LOAD_KERNEL(format)                                                                   \
 	static void load_##format(struct npu_value *dst, const uint8_t *beats, size_t stride, \
 				  size_t count)                                               \
 	{                                                                                     \
 		for (size_t i = 0; i < count; i++, beats += stride) {                         \
+			prefetch_ahead(beats);                                                \
 			_Pragma("GCC unroll 8") for (size_t v = 0; v < VECTORS; v++)(         \
 				(__m256 *)&dst[i])[v] = from_##format(beats, v);              \
 		}                                                                             \
@@ -343,19 +373,29 @@ LOAD_KERNEL(f16)
 LOAD_KERNEL(f32)
 LOAD_KERNEL(i32)
 
-/* Packing saturates the rest: too negative a value converts to INT32_MIN. */
-INLINE __m256i to_i32(__m256 x)
+INLINE __m256i to_i16(__m256 low, __m256 high)
 {
-	return _mm256_cvtps_epi32(
-		_mm256_andnot_ps(is_nan(x), _mm256_min_ps(x, _mm256_set1_ps(127))));
+	return _mm256_packs_epi32(_mm256_cvtps_epi32(low), _mm256_cvtps_epi32(high));
 }
 
+INLINE __m256 tame(__m256 x)
+{
+	return _mm256_andnot_ps(is_nan(x), _mm256_min_ps(x, _mm256_set1_ps(INT8_MAX)));
+}
+
+/* Packing saturates. But a NaN, or a lane too large for an i32, comes out as the most negative. */
 INLINE __m256i to_i8(const __m256 *x)
 {
-	__m256i bytes = _mm256_packs_epi16(_mm256_packs_epi32(to_i32(x[0]), to_i32(x[1])),
-					   _mm256_packs_epi32(to_i32(x[2]), to_i32(x[3])));
+	__m256i low = to_i16(x[0], x[1]), high = to_i16(x[2], x[3]);
+	__m256i suspect = _mm256_cmpeq_epi16(_mm256_min_epi16(low, high),
+					     _mm256_set1_epi16(INT16_MIN));
 
-	return _mm256_permutevar8x32_epi32(bytes, _mm256_setr_epi32(0, 4, 1, 5, 2, 6, 3, 7));
+	if (__builtin_expect(_mm256_movemask_epi8(suspect), 0)) {
+		low = to_i16(tame(x[0]), tame(x[1]));
+		high = to_i16(tame(x[2]), tame(x[3]));
+	}
+	return _mm256_permutevar8x32_epi32(_mm256_packs_epi16(low, high),
+					   _mm256_setr_epi32(0, 4, 1, 5, 2, 6, 3, 7));
 }
 
 INLINE __m256i to_f16(const __m256 *x)
@@ -377,6 +417,7 @@ INLINE __m256i to_f32(const __m256 *x)
 		for (size_t i = 0; i < count; i++, beats += stride) {                        \
 			const __m256 *value = (const __m256 *)&src.value[i * src.step];      \
                                                                                              \
+			prefetch_ahead(beats);                                               \
 			for (size_t v = 0; v < VECTORS / (inputs); v++)                      \
 				((__m256i_u *)beats)[v] = to_##format(&value[v * (inputs)]); \
 		}                                                                            \

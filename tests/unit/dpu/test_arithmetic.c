@@ -209,6 +209,8 @@ static void test_f32_loads_around_every_f18_and_tie(void **state)
 	(void)state;
 	for (size_t i = 0; i < COUNT_OF(low_bits); i++)
 		sweep_load(NPU_DPU_F32, low_bits[i], 1 << 13, 1 << 19);
+	/* The AVX2 kernels round with float arithmetic, so try each fraction as well. */
+	sweep_load(NPU_DPU_F32, bits_of(1), 1, 1 << 23);
 }
 
 /* One beside a tie is where a conversion through f32 would round twice. */
@@ -286,6 +288,19 @@ static void test_every_f18_in_every_operation(void **state)
 			in[2].lane[lane] = f18[random_u32(&random) % F18_PATTERNS];
 		}
 		check_every_op(in);
+	}
+}
+
+/* The sum is in range, but the product that was rounded first is not. */
+static void test_madd_overflows_in_its_product(void **state)
+{
+	struct npu_value in[3] = { 0 };
+
+	(void)state;
+	for (uint32_t below = 1; below < 4096; below++) {
+		in[0].lane[5] = in[1].lane[5] = 0x1p32f;
+		in[2].lane[5] = -f18[0x1fc00 - below];
+		check_op(NPU_DPU_MADD, in);
 	}
 }
 
@@ -385,6 +400,7 @@ int main(void)
 		cmocka_unit_test(test_i32_loads_around_every_tie),
 		cmocka_unit_test(test_every_f18_stores_in_every_format),
 		cmocka_unit_test(test_every_f18_in_every_operation),
+		cmocka_unit_test(test_madd_overflows_in_its_product),
 		cmocka_unit_test(test_weighted_random_operands),
 	};
 	int failed;
