@@ -92,7 +92,9 @@ static bool write_output(struct npu_dpu *dpu, const struct npu_insn *insn,
 			 const struct npu_value *value)
 {
 	struct npu_dpu_stream *stream = &dpu->port[NPU_PORT_OUT];
-	uint8_t *beats = npu_stream_room(stream, dpu->env.scratch->beats[NPU_PORT_OUT]);
+	uint8_t *beats = npu_stream_room(stream, dpu->env.mem,
+					 dpu->env.scratch->beats[NPU_PORT_OUT],
+					 insn->beats[NPU_PORT_OUT]);
 
 	dpu->env.kernels->store[insn->format[NPU_PORT_OUT]](beats, 0,
 							    (struct npu_source){ value, 0 }, 1);
@@ -208,26 +210,44 @@ static unsigned int batch_size(const struct npu_dpu *dpu, const struct npu_plan 
 	return iterations;
 }
 
-static bool run_batch(struct npu_dpu *dpu, const struct npu_plan *plan, size_t iterations)
+/* On a fault, leaves both inputs where they were. */
+static bool read_batch(struct npu_dpu *dpu, const struct npu_plan *plan, size_t iterations,
+		       const uint8_t **in)
 {
-	struct npu_dpu_stream *output = &dpu->port[NPU_PORT_OUT];
-	uint8_t *out = npu_stream_room(output, dpu->env.scratch->beats[NPU_PORT_OUT]);
-	const uint8_t *in[NPU_DPU_INPUTS];
+	struct npu_dpu_stream before[NPU_DPU_INPUTS];
 
+	memcpy(before, dpu->port, sizeof(before));
 	for (unsigned int port = 0; port < NPU_DPU_INPUTS; port++) {
 		in[port] = npu_stream_read(&dpu->port[port], dpu->env.mem,
 					   dpu->env.scratch->beats[port],
 					   iterations * plan->beats[port]);
-		if (!in[port])
+		if (!in[port]) {
+			memcpy(dpu->port, before, sizeof(before));
 			return false;
+		}
 	}
+	return true;
+}
+
+static bool run_batch(struct npu_dpu *dpu, const struct npu_plan *plan, size_t iterations,
+		      const uint8_t *const *in)
+{
+	struct npu_dpu_stream *output = &dpu->port[NPU_PORT_OUT];
+	size_t out_beats = iterations * plan->beats[NPU_PORT_OUT];
+	uint8_t *out = dpu->env.scratch->beats[NPU_PORT_OUT];
+
+	/* The plan reads its input where it lies, and not in order, so that must not change yet. */
+	if (dpu->overlap[NPU_PORT_I0] == NPU_STREAMS_APART &&
+	    dpu->overlap[NPU_PORT_I1] == NPU_STREAMS_APART)
+		out = npu_stream_room(output, dpu->env.mem, out, out_beats);
 	npu_plan_run(plan, in, out, iterations);
-	return npu_stream_write(output, dpu->env.mem, out, iterations * plan->beats[NPU_PORT_OUT]);
+	return npu_stream_write(output, dpu->env.mem, out, out_beats);
 }
 
 /* Runs a batch of iterations if one starts here, and otherwise a word. */
 static enum npu_step run_some(struct npu_dpu *dpu)
 {
+	const uint8_t *in[NPU_DPU_INPUTS];
 	const struct npu_plan *plan;
 	struct npu_cmdgen_run run;
 	uint64_t iterations;
@@ -238,9 +258,10 @@ static enum npu_step run_some(struct npu_dpu *dpu)
 
 	plan = plan_for(dpu, &run);
 	iterations = batch_size(dpu, plan, run.iterations);
-	if (!iterations)
+	/* The instructions before a bad address still run, so words must find their way to it. */
+	if (!iterations || !read_batch(dpu, plan, iterations, in))
 		return run_word(dpu);
-	if (!run_batch(dpu, plan, iterations))
+	if (!run_batch(dpu, plan, iterations, in))
 		return NPU_STEP_FAULT;
 
 	count_cycles(dpu, iterations * run.words, iterations * plan->cycles);

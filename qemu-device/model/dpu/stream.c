@@ -70,6 +70,19 @@ static struct piece next_piece(struct npu_dpu_stream *stream, size_t wanted)
 	return piece;
 }
 
+/* The next beats where they lie, if they are all in one row and one page; otherwise NULL. */
+static uint8_t *in_memory(const struct npu_dpu_stream *stream, struct npu_mem *mem, size_t beats,
+			  bool write)
+{
+	uint64_t address = stream->agen.row + stream->row_offset;
+	size_t bytes = beats * npu_stream_beat_bytes(stream);
+
+	if (!bytes || stream->big_endian || stream->row_offset + bytes > stream->row_bytes ||
+	    bytes > npu_page_left(address))
+		return NULL;
+	return npu_mem_at(mem, address, write);
+}
+
 static void swap_lanes(uint8_t *bytes, size_t size)
 {
 	for (size_t i = 0; i < size; i += sizeof(uint32_t)) {
@@ -89,6 +102,11 @@ const uint8_t *npu_stream_read(struct npu_dpu_stream *stream, struct npu_mem *me
 
 	if (local)
 		return local;
+	local = in_memory(stream, mem, beats, false);
+	if (local) {
+		next_piece(stream, bytes);
+		return local;
+	}
 
 	for (size_t done = 0; done < bytes;) {
 		struct piece piece = next_piece(stream, bytes - done);
@@ -104,9 +122,12 @@ const uint8_t *npu_stream_read(struct npu_dpu_stream *stream, struct npu_mem *me
 	return buffer;
 }
 
-uint8_t *npu_stream_room(struct npu_dpu_stream *stream, uint8_t *buffer)
+uint8_t *npu_stream_room(struct npu_dpu_stream *stream, struct npu_mem *mem, uint8_t *buffer,
+			 size_t beats)
 {
-	return stream->local ? stream->local : buffer;
+	uint8_t *room = stream->local ? stream->local : in_memory(stream, mem, beats, true);
+
+	return room ? room : buffer;
 }
 
 bool npu_stream_write(struct npu_dpu_stream *stream, struct npu_mem *mem, const uint8_t *buffer,
@@ -114,6 +135,10 @@ bool npu_stream_write(struct npu_dpu_stream *stream, struct npu_mem *mem, const 
 {
 	size_t bytes = take(stream, beats);
 
+	if (!stream->local && buffer == in_memory(stream, mem, beats, true)) {
+		next_piece(stream, bytes);
+		return true;
+	}
 	for (size_t done = 0; !stream->local && done < bytes;) {
 		struct piece piece = next_piece(stream, bytes - done);
 

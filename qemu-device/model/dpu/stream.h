@@ -33,8 +33,9 @@ void npu_stream_open_local(struct npu_dpu_stream *stream, void *beats, uint64_t 
 /* Returns the next beats, fetched into @buffer if need be, or NULL on a fault. */
 const uint8_t *npu_stream_read(struct npu_dpu_stream *stream, struct npu_mem *mem, uint8_t *buffer,
 			       size_t beats);
-/* Where to build the beats that npu_stream_write() will send. */
-uint8_t *npu_stream_room(struct npu_dpu_stream *stream, uint8_t *buffer);
+/* Where to build the next beats for npu_stream_write(): their own memory, or else @buffer. */
+uint8_t *npu_stream_room(struct npu_dpu_stream *stream, struct npu_mem *mem, uint8_t *buffer,
+			 size_t beats);
 bool npu_stream_write(struct npu_dpu_stream *stream, struct npu_mem *mem, const uint8_t *buffer,
 		      size_t beats);
 
