@@ -108,6 +108,9 @@ static int parse_operand(struct place place, const char *text, bool is_source,
 			       is_source ? "%s is an output, so it cannot be a source" :
 					   "%s is an input, so it cannot be the destination",
 			       text);
+	if (strpbrk(text, BLANKS))
+		return invalid(place, "a comma is missing in '%.40s', or it has a stray space",
+			       text);
 	if (store >= ARRAY_SIZE(depths) || !text[1] || text[1 + strspn(text + 1, "0123456789")])
 		return invalid(
 			place,
@@ -189,6 +192,16 @@ static const char *describe_kinds(unsigned int allowed)
 	return allowed == NPU_DPU_STREAM ? "i0 or i1" : "a stream, an a or a b register";
 }
 
+/* Habits from other assemblers, which would otherwise be reported as a bad name. */
+static int reject_foreign_syntax(struct place place, const char *mnemonic, const char *operands)
+{
+	if (strchr(mnemonic, '/') || strchr(operands, '/'))
+		return invalid(place, "'/' means nothing here; comments start with ; or #");
+	if (strchr(mnemonic, ':'))
+		return invalid(place, "there are no labels; repeat with .loop and .end");
+	return 0;
+}
+
 int dpu_parse_instruction(const struct dpu_syntax *syntax, const char *mnemonic, char *operands,
 			  uint32_t *word)
 {
@@ -196,7 +209,8 @@ int dpu_parse_instruction(const struct dpu_syntax *syntax, const char *mnemonic,
 	struct npu_dpu_insn insn = { 0 };
 	enum npu_error error;
 
-	if (find_opcode(syntax->place, mnemonic, &insn.opcode) ||
+	if (reject_foreign_syntax(syntax->place, mnemonic, operands) ||
+	    find_opcode(syntax->place, mnemonic, &insn.opcode) ||
 	    parse_operands(syntax, operands, &insn))
 		return -EINVAL;
 
