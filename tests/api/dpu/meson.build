@@ -1,4 +1,5 @@
 # SPDX-License-Identifier: MIT
-foreach name : ['test_random_programs']
-  executable(name, name + '.c', dependencies: dpu_reference)
+foreach name : ['test_assembler', 'test_commands', 'test_faults', 'test_gemm_input',
+    'test_random_programs']
+  executable(name, name + '.c', 'assembly.c', dependencies: dpu_reference)
 endforeach
