@@ -161,6 +161,29 @@ static void test_long_rows(void **state)
 		check_rows(*state, cases[i].op, cases[i].type, cases[i].length, 1, cases[i].kind);
 }
 
+/*
+ * One logit that weighs about as much as millions of zeros. A single compensated sum
+ * would drift here. The row is too long for the portable kernels to take part.
+ */
+static void test_huge_row(void **state)
+{
+	const size_t length = 16000000;
+	const double logit = 16, share = exp(logit) / (exp(logit) + (double)length - 1);
+	struct rig *rig = *state;
+	const struct npurt_buffer_info *row = rig_buffer(rig, NULL, 2 * length);
+	const struct npu_desc_vec desc = {
+		.header = { NPU_OP_VEC, NPU_FLAGS(NPU_DTYPE_FP16, NPU_VEC_SOFTMAX), 1 },
+		.src = row->address,
+		.dst = row->address,
+		.bytes = row->size,
+	};
+
+	ref_store(NPU_DTYPE_FP16, row->data, logit);
+	assert_ok(npurt_cmdbuf_add(rig->cmdbuf, &desc, sizeof(desc)));
+	assert_ok(rig_run(rig));
+	assert_float_equal(ref_load(NPU_DTYPE_FP16, row->data), share, (share / 100));
+}
+
 /* Each value beside a 1, which takes the tables through every difference and every variance. */
 static void test_every_value_in_a_pair(void **state)
 {
@@ -300,6 +323,7 @@ int main(void)
 	const struct CMUnitTest tests[] = {
 		jury_test(test_any_length),
 		jury_test(test_long_rows),
+		cmocka_unit_test_setup_teardown(test_huge_row, rig_setup, rig_teardown),
 		jury_test(test_every_value_in_a_pair),
 		jury_test(test_a_row_gives_the_same_bytes_alone),
 		jury_test(test_softmax_descriptor),
