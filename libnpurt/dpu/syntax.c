@@ -83,7 +83,7 @@ static bool parse_stream(const char *text, bool is_source, struct npu_dpu_operan
 	for (unsigned int index = 0; index < 2; index++) {
 		size_t length = strlen(streams[is_source][index]);
 
-		if (strncasecmp(text, streams[is_source][index], length))
+		if (strncasecmp(text, streams[is_source][index], length) != 0)
 			continue;
 		for (unsigned int format = 0; format < NPU_DPU_FORMATS; format++) {
 			*operand = (struct npu_dpu_operand){ NPU_DPU_STREAM, index, format };
