@@ -5,6 +5,13 @@
 #include "reference/trial.h"
 #include "support.h"
 
+/* The reference is several times slower under the sanitizers. */
+#ifdef __SANITIZE_ADDRESS__
+#define TRIALS 1200
+#else
+#define TRIALS 4000
+#endif
+
 struct contestant {
 	struct rig *rig;
 	const struct npurt_buffer_info *memory;
@@ -56,7 +63,7 @@ static void run_trial(const struct contestant *who, const struct trial *trial, u
 static void test_devices_match_the_reference(void **state)
 {
 	static const char *const devices[] = { NULL, "sim:portable" };
-	size_t trials = sample_in_guest(4000, 60), count = sample_in_guest(COUNT_OF(devices), 1);
+	size_t trials = sample_in_guest(TRIALS, 60), count = sample_in_guest(COUNT_OF(devices), 1);
 	struct contestant contestants[COUNT_OF(devices)];
 	size_t faults = 0, instructions = 0;
 	static struct trial trial;

@@ -119,11 +119,36 @@ static void test_only_output_that_feeds_the_input_stops_batches(void **state)
 	assert_int_equal(batched_with_output_at(64), 0);
 }
 
+/* A batch does all of the first word before the second, which must still see the old bytes. */
+static void test_batch_in_place_does_not_write_over_unread_input(void **state)
+{
+	const struct npu_stream stream = { .row_bytes = NPU_PAGE_SIZE };
+	const struct trial_command command = {
+		.count = 3,
+		/* mv o, i0; mv a0, i0; add o, i0, a0 */
+		.words = { 0, 0x200, NPU_DPU_ADD | 0x20 << 18 },
+		.cmd = { .format = NPU_CMD_LOOP_ONLY, .loop = { { 0, 3, 20 } } },
+		.stream = { [NPU_PORT_I0] = stream, [NPU_PORT_OUT] = stream },
+	};
+
+	(void)state;
+	for (size_t i = 0; i < NPU_PAGE_SIZE; i++)
+		memory[i] = i / NPU_BEAT_BYTES;
+	adds.batched = 0;
+	assert_true(run_command(&command));
+	assert_int_equal(adds.batched, 19);
+	for (size_t i = 0; i < 20; i++) {
+		assert_int_equal(memory[2 * i * NPU_BEAT_BYTES], 3 * i);
+		assert_int_equal(memory[(2 * i + 1) * NPU_BEAT_BYTES], 6 * i + 3);
+	}
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(test_trials_run_in_batches_and_mark_the_same_beats),
 		cmocka_unit_test(test_only_output_that_feeds_the_input_stops_batches),
+		cmocka_unit_test(test_batch_in_place_does_not_write_over_unread_input),
 	};
 
 	return cmocka_run_group_tests(tests, set_up, NULL);

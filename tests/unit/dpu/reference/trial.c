@@ -15,7 +15,7 @@ struct maker {
 	uint64_t random;
 	struct trial *trial;
 	uint32_t words[1024];
-	/* The beats that each command moves on each port, and the last one's length. */
+	/* The beats that each command moves on each port, and the last one's number of steps. */
 	uint64_t demand[TRIAL_MAX_COMMANDS][3];
 	unsigned int steps;
 	/* The input that each command's rfs move drains, as a bit. */
@@ -254,6 +254,38 @@ static void open_streams(struct maker *maker, unsigned int index)
 	}
 }
 
+/* Puts all three streams in one stretch of memory, forwards or backwards, to run into each other. */
+static void crowd_streams(struct maker *maker, unsigned int index)
+{
+	struct npu_stream *streams = maker->trial->command[index].stream;
+	const uint64_t *demand = maker->demand[index];
+	uint32_t most = demand[0] + demand[1] + demand[2];
+	int shared = pick(maker, 0, 3);
+
+	for (int port = 0; port < 3; port++) {
+		uint32_t beats = port == shared ? most : demand[port];
+
+		streams[port].base = maker->trial->size + 64 * (most + pick(maker, 0, most));
+		streams[port].row_bytes = 64 * beats;
+		if (beats && one_in(maker, 2)) {
+			streams[port].row_bytes = 64;
+			streams[port].level[0].count = beats;
+			streams[port].level[0].stride = one_in(maker, 4) ? 64 : -64;
+		}
+	}
+	if (shared < 2)
+		streams[2] = streams[shared];
+	maker->trial->size += 3 * 64 * most + MARGIN;
+}
+
+static bool can_crowd(const struct maker *maker, unsigned int index)
+{
+	const struct npu_stream *streams = maker->trial->command[index].stream;
+
+	return !(streams[0].flags | streams[1].flags | streams[2].flags) && !maker->drains[index] &&
+	       index + 1 < maker->trial->commands;
+}
+
 /* A stream that later commands keep must hold their beats too. */
 static void plan_streams(struct maker *maker)
 {
@@ -270,8 +302,12 @@ static void plan_streams(struct maker *maker)
 		}
 	}
 	trial->size = MARGIN;
-	for (unsigned int i = 0; i < trial->commands; i++)
-		open_streams(maker, i);
+	for (unsigned int i = 0; i < trial->commands; i++) {
+		if (can_crowd(maker, i) && one_in(maker, 2))
+			crowd_streams(maker, i);
+		else
+			open_streams(maker, i);
+	}
 }
 
 /* Wholly random floats soon turn every lane into NaN, so most trials get tamer bytes. */
