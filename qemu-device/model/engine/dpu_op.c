@@ -50,13 +50,15 @@ enum npu_step npu_dpu_op_command(struct npu_core *core, const struct npu_cmd *cm
 
 static const void *bad_field(const struct npu_stream *stream, enum npu_port port)
 {
-	if (stream->format >= (port == NPU_PORT_I0 ? NPU_STREAM_FORMATS : NPU_STREAM_BYTES + 1))
-		return &stream->format;
 	if (stream->flags & ~NPU_STREAM_KEEP)
 		return &stream->flags;
-	if (stream->align > NPU_STREAM_MAX_ALIGN)
-		return &stream->align;
-	return all_zero(stream->zero, sizeof(stream->zero)) ? NULL : stream->zero;
+	if (!all_zero(stream->zero, sizeof(stream->zero)))
+		return stream->zero;
+	if (stream->flags & NPU_STREAM_KEEP)
+		return NULL;
+	if (stream->format >= (port == NPU_PORT_I0 ? NPU_STREAM_FORMATS : NPU_STREAM_BYTES + 1))
+		return &stream->format;
+	return stream->align > NPU_STREAM_MAX_ALIGN ? &stream->align : NULL;
 }
 
 static void open_port(struct npu_core *core, const struct npu_stream *stream, enum npu_port port)

@@ -104,6 +104,17 @@ static void test_bad_stream_fields_are_refused(void **state)
 	}
 }
 
+static void test_kept_stream_ignores_its_other_fields(void **state)
+{
+	const struct npu_stream kept = { .format = 99, .flags = NPU_STREAM_KEEP, .align = 99 };
+	struct rig *rig = *state;
+
+	add_assembly(rig, "mv a0, i0", (struct npu_stream[NPU_PORTS]){ zeros(rig, 3) });
+	add_assembly(rig, "mv a0, i0, rfs=1", (struct npu_stream[]){ kept, kept, kept });
+	assert_ok(rig_run(rig));
+	assert_int_equal(rig->result.dpu_busy, 3);
+}
+
 static void test_bad_loads_are_refused(void **state)
 {
 	static const struct {
@@ -173,6 +184,7 @@ int main(void)
 		cmocka_unit_test(test_each_error_has_its_name_and_line),
 		cmocka_unit_test(test_stream_that_leaves_its_buffer_stops_at_that_beat),
 		cmocka_unit_test(test_bad_stream_fields_are_refused),
+		cmocka_unit_test(test_kept_stream_ignores_its_other_fields),
 		cmocka_unit_test(test_bad_loads_are_refused),
 		cmocka_unit_test(test_new_job_finds_zeros_and_no_streams),
 	};
