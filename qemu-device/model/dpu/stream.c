@@ -97,15 +97,15 @@ static void swap_lanes(uint8_t *bytes, size_t size)
 const uint8_t *npu_stream_read(struct npu_dpu_stream *stream, struct npu_mem *mem, uint8_t *buffer,
 			       size_t beats)
 {
-	const uint8_t *local = stream->local;
+	const uint8_t *local = stream->local, *in_place;
 	size_t bytes = take(stream, beats);
 
 	if (local)
 		return local;
-	local = in_memory(stream, mem, beats, false);
-	if (local) {
+	in_place = in_memory(stream, mem, beats, false);
+	if (in_place) {
 		next_piece(stream, bytes);
-		return local;
+		return in_place;
 	}
 
 	for (size_t done = 0; done < bytes;) {
@@ -135,6 +135,7 @@ bool npu_stream_write(struct npu_dpu_stream *stream, struct npu_mem *mem, const 
 {
 	size_t bytes = take(stream, beats);
 
+	/* npu_stream_room() had them built where they belong. */
 	if (!stream->local && buffer == in_memory(stream, mem, beats, true)) {
 		next_piece(stream, bytes);
 		return true;
