@@ -11,8 +11,14 @@
 #define LANES NPU_DPU_LANES
 #define F18_PATTERNS (1U << 18)
 #define SIGN (1U << 17)
+/* MPFR is several times slower under the sanitizers, so the two longest tests take a sample. */
+#ifdef __SANITIZE_ADDRESS__
+#define THINNING 17
+#else
+#define THINNING 1
+#endif
 /* Of 64 lanes each. */
-#define RANDOM_VALUES 32768
+#define RANDOM_VALUES (32768 / THINNING)
 
 static const char *const set_names[] = { "fastest", "portable" };
 static struct npu_kernels sets[2];
@@ -210,7 +216,7 @@ static void test_f32_loads_around_every_f18_and_tie(void **state)
 	for (size_t i = 0; i < COUNT_OF(low_bits); i++)
 		sweep_load(NPU_DPU_F32, low_bits[i], 1 << 13, 1 << 19);
 	/* The AVX2 kernels round with float arithmetic, so try each fraction as well. */
-	sweep_load(NPU_DPU_F32, bits_of(1), 1, 1 << 23);
+	sweep_load(NPU_DPU_F32, bits_of(1), THINNING, (1 << 23) / THINNING);
 }
 
 /* One beside a tie is where a conversion through f32 would round twice. */
