@@ -108,12 +108,14 @@ void npu_dma_pause(NPUState *s, bool paused)
 
 /*
  * A slice that is waiting for the BQL fails its mapping, and so ends without
- * another access. The caller has already told the model to end any other.
+ * another access. Pausing ends any other, and keeps the worker off the lock.
  */
 void npu_dma_revoke(NPUState *s)
 {
-    QEMU_LOCK_GUARD(&s->dma.lock);
-
-    s->dma.revoked = true;
-    qemu_cond_signal(&s->dma.resumed);
+    npu_model_pause(s->model, true);
+    WITH_QEMU_LOCK_GUARD(&s->dma.lock) {
+        s->dma.revoked = true;
+        qemu_cond_signal(&s->dma.resumed);
+    }
+    npu_model_pause(s->model, s->dma.paused);
 }

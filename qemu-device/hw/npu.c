@@ -138,10 +138,16 @@ static void npu_vm_state_changed(void *opaque, bool running, RunState state)
 static void npu_write_config(PCIDevice *pdev, uint32_t addr, uint32_t val,
                              int len)
 {
+    NPUState *s = NPU(pdev);
+
     pci_default_write_config(pdev, addr, val, len);
+    /* A slice in progress already has its pages mapped. */
+    if (!(pci_get_word(pdev->config + PCI_COMMAND) & PCI_COMMAND_MASTER)) {
+        npu_dma_revoke(s);
+    }
     pcie_cap_flr_write_config(pdev, addr, val, len);
     pcie_aer_write_config(pdev, addr, val, len);
-    npu_update_irq(NPU(pdev));
+    npu_update_irq(s);
 }
 
 static bool npu_add_capabilities(NPUState *s, Error **errp)
