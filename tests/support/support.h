@@ -61,6 +61,7 @@ void rig_close(struct rig *rig);
 /* For cmocka: *state is a rig on the default device. */
 int rig_setup(void **state);
 int rig_teardown(void **state);
+#define rig_test(test) cmocka_unit_test_setup_teardown(test, rig_setup, rig_teardown)
 
 /* A buffer of zeros, or a copy of @data, that lasts until rig_free_buffers() or rig_close(). */
 const struct npurt_buffer_info *rig_buffer(struct rig *rig, const void *data, size_t size);

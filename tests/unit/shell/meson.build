@@ -1,1 +1,10 @@
 # SPDX-License-Identifier: MIT
+
+# The register-level tests again, on the model alone.
+in_process = static_library('in-process', 'in_process.c', '../../device/ring.c',
+  include_directories: '../../device',
+  dependencies: [support, model])
+
+foreach name : ['test_call', 'test_command_port', 'test_ring']
+  executable(name, '../../device' / name + '.c', link_with: in_process, dependencies: support)
+endforeach

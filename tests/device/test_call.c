@@ -1,0 +1,270 @@
+// SPDX-License-Identifier: MIT
+/* Jobs: the call descriptor, its page tables and its result. */
+#include "device.h"
+
+#define ROOT 0x200000
+#define RESULTS 0x300000
+#define PATTERN 0xfeedfacecafef00dULL
+
+/* The job's descriptors, a source and a destination, as virtual addresses. */
+#define CODE 0x7f0000000000ULL
+#define SRC 0
+#define DST 0xfffffffff000ULL
+
+/* Their pages. */
+#define CODE_PAGE DATA
+#define SRC_PAGE (DATA + 0x5000)
+#define DST_PAGE (DATA + 0x2000)
+
+static uint64_t next_table;
+
+/* The address of the entry for a virtual address at a level, making the tables above it. */
+static uint64_t entry_of(uint64_t va, unsigned int level)
+{
+	uint64_t table = ROOT;
+
+	for (unsigned int shift = 39; shift > 12 + 9 * level; shift -= 9) {
+		uint64_t entry = table + (va >> shift & 511) * 8;
+
+		if (!ram_read64(entry))
+			ram_write64(entry, (next_table += 4096) | 1);
+		table = ram_read64(entry) & ~0xfffULL;
+	}
+	return table + (va >> (12 + 9 * level) & 511) * 8;
+}
+
+static void map(uint64_t va, uint64_t page, bool read_only)
+{
+	ram_write64(entry_of(va, 0), page | 1 | read_only << 1);
+}
+
+static int start_with_tables(void **state)
+{
+	start_device(state);
+	next_table = ROOT;
+	map(CODE, CODE_PAGE, true);
+	map(SRC, SRC_PAGE, true);
+	map(DST, DST_PAGE, false);
+	ram_write64(SRC_PAGE, PATTERN);
+	return 0;
+}
+
+static struct npu_desc_call call_for(const void *descriptors, size_t size)
+{
+	ram_write(CODE_PAGE, descriptors, size);
+	return (struct npu_desc_call){
+		.header = { .opcode = NPU_OP_CALL, .size = 2 },
+		.address = CODE,
+		.size = size,
+		.root = ROOT,
+		.result = RESULTS,
+		.seqno = 0x1122334455,
+	};
+}
+
+static struct npu_result await_result(void)
+{
+	struct npu_result result;
+
+	await_register(NPU_REG_IRQ_STATUS, NPU_IRQ_RESULT, NPU_IRQ_RESULT);
+	queue_write(0, NPU_REG_IRQ_STATUS, NPU_IRQ_RESULT);
+	ram_read(RESULTS, &result, sizeof(result));
+	assert_int_equal(result.seqno, 0x1122334455);
+	assert_int_equal(result.error, queue_read(0, NPU_REG_ERROR_CODE));
+	if (result.error)
+		queue_reset(0);
+	return result;
+}
+
+static struct npu_result run(struct npu_desc_call call)
+{
+	queue_run(0, &call, sizeof(call));
+	return await_result();
+}
+
+static void a_job_runs_in_its_address_space(void **state)
+{
+	const union unit job[] = { copy(DST + 8, SRC, 8), raise_event(5) };
+	struct npu_result result;
+
+	(void)state;
+	queue_write(0, NPU_REG_IRQ_ENABLE, NPU_IRQ_RESULT);
+	result = run(call_for(job, sizeof(job)));
+	await_interrupt();
+	assert_int_equal(result.error, 0);
+	assert_int_equal(result.flags, NPU_RESULT_RAISED);
+	assert_int_equal(result.cycles, 2 + 1);
+	assert_int_equal(ram_read64(DST_PAGE + 8), PATTERN);
+	assert_int_equal(queue_read(0, NPU_REG_CQ_HEAD), sizeof(struct npu_desc_call));
+}
+
+static void faults_name_the_address_and_the_descriptor(void **state)
+{
+	const struct {
+		union unit descriptor;
+		uint32_t detail;
+		uint64_t address;
+	} cases[] = {
+		{ copy(0x5000123, SRC, 8), NPU_FAULT_WRITE | NPU_FAULT_UNMAPPED, 0x5000123 },
+		{ copy(DST, SRC + 4090, 8), NPU_FAULT_UNMAPPED, 4096 },
+		{ copy(SRC + 16, DST, 8), NPU_FAULT_WRITE | NPU_FAULT_READ_ONLY, 16 },
+		/* No bit above 47 is ignored, and bus addresses mean nothing here. */
+		{ copy(DST + 4090, SRC, 8), NPU_FAULT_WRITE | NPU_FAULT_UNMAPPED, 1ULL << 48 },
+		{ copy(DST, ROOT, 8), NPU_FAULT_UNMAPPED, ROOT },
+		{ copy(DST, 0x9000, 8), 0, 0x9000 },
+	};
+
+	(void)state;
+	map(0x9000, HOLE, false);
+	for (size_t i = 0; i < COUNT_OF(cases); i++) {
+		const union unit job[] = { noop(), noop(), cases[i].descriptor };
+		struct npu_result result = run(call_for(job, sizeof(job)));
+
+		assert_int_equal(result.error, NPU_ERR_DMA_FAULT);
+		assert_int_equal(result.detail, cases[i].detail);
+		assert_int_equal(result.address, cases[i].address);
+		assert_int_equal(result.offset, 2 * NPU_DESC_UNIT);
+	}
+	assert_int_equal(ram_read64(SRC_PAGE + 16), 0);
+}
+
+static void read_only_at_any_level_holds(void **state)
+{
+	const union unit job = copy(DST, SRC, 8);
+
+	(void)state;
+	for (unsigned int level = 0; level < NPU_PT_LEVELS; level++) {
+		uint64_t entry = entry_of(DST, level), before = ram_read64(entry);
+
+		ram_write64(entry, before | NPU_PTE_READ_ONLY);
+		assert_int_equal(run(call_for(&job, sizeof(job))).detail,
+				 NPU_FAULT_WRITE | NPU_FAULT_READ_ONLY);
+		ram_write64(entry, before);
+	}
+	assert_int_equal(ram_read64(DST_PAGE), 0);
+}
+
+static void a_job_cannot_call(void **state)
+{
+	const struct npu_desc_call inner = { .header = { .opcode = NPU_OP_CALL, .size = 2 } };
+
+	(void)state;
+	assert_int_equal(run(call_for(&inner, sizeof(inner))).error, NPU_ERR_PRIVILEGED);
+}
+
+static void a_misaligned_call_is_refused(void **state)
+{
+	const union unit job = noop();
+	struct npu_desc_call calls[4];
+
+	(void)state;
+	calls[0] = calls[1] = calls[2] = calls[3] = call_for(&job, sizeof(job));
+	calls[0].address += 8;
+	calls[1].size += 8;
+	calls[2].root += 64;
+	calls[3].result += 8;
+	for (size_t i = 0; i < COUNT_OF(calls); i++) {
+		queue_run(0, &calls[i], sizeof(calls[i]));
+		await_status(0, NPU_STATUS_ERROR);
+		assert_int_equal(queue_read(0, NPU_REG_ERROR_CODE), NPU_ERR_ALIGNMENT);
+		queue_reset(0);
+	}
+}
+
+static void the_budget_stops_a_job(void **state)
+{
+	const struct npu_desc_nd job = endless_copy(DST, SRC);
+	struct npu_desc_call call = call_for(&job, sizeof(job));
+	struct npu_result result;
+
+	(void)state;
+	call.budget_ns = 20000000;
+	result = run(call);
+	assert_int_equal(result.error, 5);
+	assert_true(result.busy_ns > call.budget_ns);
+}
+
+static void events_are_cleared_unless_the_host_has_them(void **state)
+{
+	const union unit signal = set_event(8), wait = wait_event(8);
+	struct npu_desc_call call;
+	struct npu_result result;
+
+	(void)state;
+	assert_int_equal(run(call_for(&signal, sizeof(signal))).error, 0);
+	call = call_for(&wait, sizeof(wait));
+	call.header.flags = NPU_CALL_HOST_EVENTS;
+	assert_int_equal(run(call).error, 0);
+
+	queue_run(0, &call, sizeof(call));
+	await_status(0, NPU_STATUS_BUSY | NPU_STATUS_BLOCKED);
+	queue_write(0, NPU_REG_EVENT_SIGNAL, 8);
+	assert_int_equal(await_result().error, 0);
+
+	assert_int_equal(run(call_for(&signal, sizeof(signal))).error, 0);
+	result = run(call_for(&wait, sizeof(wait)));
+	assert_int_equal(result.error, NPU_ERR_EVENT_DEADLOCK);
+	assert_int_equal(result.detail, 8);
+}
+
+static void after_a_flush_a_page_is_out_of_reach(void **state)
+{
+	const struct npu_desc_nd job = endless_copy(DST, SRC);
+	struct npu_desc_call call = call_for(&job, sizeof(job));
+
+	(void)state;
+	queue_run(0, &call, sizeof(call));
+	while (ram_read64(DST_PAGE) != PATTERN)
+		assert_int_equal(queue_read(0, NPU_REG_STATUS), NPU_STATUS_BUSY);
+
+	ram_write64(entry_of(DST, 0), 0);
+	reg_write(NPU_REG_TLB_FLUSH, 1);
+	await_register(NPU_REG_TLB_FLUSH, UINT32_MAX, 0);
+	ram_write64(DST_PAGE, 0);
+
+	assert_int_equal(await_result().address, DST);
+	assert_int_equal(ram_read64(DST_PAGE), 0);
+}
+
+/* Both run the same work for as many slices, of which one's are four times as long. */
+static void priority_weights_the_share(void **state)
+{
+	const struct npu_desc_nd job = endless_copy(DST, SRC);
+	struct npu_desc_call call = call_for(&job, sizeof(job));
+	uint64_t per_slice[2];
+
+	(void)state;
+	queue_open(1);
+	for (unsigned int queue = 0; queue < 2; queue++) {
+		call.priority = queue * NPU_CALL_MAX_PRIORITY;
+		queue_run(queue, &call, sizeof(call));
+	}
+	await_register(NPU_QUEUE_BASE(1) + NPU_REG_PROGRESS, 0x200, 0x200);
+
+	for (unsigned int queue = 0; queue < 2; queue++) {
+		queue_write(queue, NPU_REG_CONTROL, NPU_CONTROL_HALT);
+		await_status(queue, NPU_STATUS_BUSY | NPU_STATUS_HALTED);
+		per_slice[queue] = queue_read64(queue, NPU_REG_CYCLES) /
+				   queue_read(queue, NPU_REG_PROGRESS);
+	}
+	assert_true(per_slice[1] > 3 * per_slice[0] / 2);
+}
+
+#define job_test(test) cmocka_unit_test_setup_teardown(test, start_with_tables, stop_device)
+
+int main(void)
+{
+	const struct CMUnitTest tests[] = {
+		job_test(a_job_runs_in_its_address_space),
+		job_test(faults_name_the_address_and_the_descriptor),
+		job_test(read_only_at_any_level_holds),
+		job_test(a_job_cannot_call),
+		job_test(a_misaligned_call_is_refused),
+		job_test(the_budget_stops_a_job),
+		job_test(events_are_cleared_unless_the_host_has_them),
+		job_test(after_a_flush_a_page_is_out_of_reach),
+		job_test(priority_weights_the_share),
+	};
+
+	return cmocka_run_group_tests(tests, NULL, NULL);
+}

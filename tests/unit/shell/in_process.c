@@ -1,0 +1,81 @@
+// SPDX-License-Identifier: MIT
+/* Hosts the bare model, so that the register-level tests also run under the sanitizers. */
+#include <pthread.h>
+#include <stdatomic.h>
+
+#include "device.h"
+#include "model.h"
+
+static struct npu_model *model;
+static pthread_t worker;
+static uint8_t *ram;
+static atomic_bool interrupted;
+
+static void *map(void *opaque, uint64_t page, bool write)
+{
+	(void)opaque;
+	(void)write;
+	return page < RAM_SIZE ? ram + page : NULL;
+}
+
+static void irq_changed(void *opaque)
+{
+	(void)opaque;
+	if (npu_model_poll_irq(model).edge)
+		interrupted = true;
+}
+
+static void *work(void *argument)
+{
+	while (npu_model_wait(model))
+		npu_model_run_slice(model);
+	return argument;
+}
+
+void device_start(unsigned int queues, bool mmu)
+{
+	const struct npu_model_config config = { .queues = queues, .no_mmu = !mmu };
+	const struct npu_model_host host = { .map = map, .irq_changed = irq_changed };
+
+	interrupted = false;
+	ram = calloc(RAM_SIZE, 1);
+	model = npu_model_new(&config, &host);
+	if (!ram || !model || pthread_create(&worker, NULL, work, NULL))
+		fail_test("cannot start the model");
+}
+
+void device_stop(void)
+{
+	npu_model_stop(model);
+	pthread_join(worker, NULL);
+	npu_model_free(model);
+	free(ram);
+}
+
+uint32_t reg_read(unsigned int offset)
+{
+	uint32_t value;
+
+	npu_model_read(model, offset, &value);
+	return value;
+}
+
+void reg_write(unsigned int offset, uint32_t value)
+{
+	npu_model_write(model, offset, value);
+}
+
+void ram_read(uint64_t address, void *to, size_t size)
+{
+	memcpy(to, ram + address, size);
+}
+
+void ram_write(uint64_t address, const void *from, size_t size)
+{
+	memcpy(ram + address, from, size);
+}
+
+bool take_interrupt(void)
+{
+	return atomic_exchange(&interrupted, false);
+}
