@@ -35,3 +35,6 @@ endif
 if get_option('tests')
   subdir('tests')
 endif
+if get_option('tests') or get_option('fuzzers')
+  subdir('tests/fuzz')
+endif
