@@ -12,6 +12,9 @@ endif
 common_args = ['-D_GNU_SOURCE', '-Wshadow', '-Wmissing-prototypes', '-Wstrict-prototypes', '-Wvla']
 add_project_arguments(common_args, language: 'c')
 add_project_arguments(common_args, language: 'c', native: true)
+if get_option('fuzzers')
+  add_project_arguments('-fsanitize=fuzzer-no-link', language: 'c')
+endif
 
 uapi = include_directories('uapi')
 install_subdir('uapi/npu', install_dir: get_option('includedir'))

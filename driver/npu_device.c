@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
 
-#include <linux/dma-fence.h>
 #include <linux/dma-mapping.h>
 #include <linux/iopoll.h>
 #include <linux/pci.h>
@@ -113,7 +112,7 @@ void npu_device_flush_tlb(struct npu_device *ndev)
 {
 	u32 busy;
 
-	guard(mutex)(&ndev->lock);
+	guard(npu_device)(ndev);
 	if (ndev->state != NPU_RUNNING)
 		return;
 
@@ -125,7 +124,7 @@ void npu_device_flush_tlb(struct npu_device *ndev)
 
 void npu_device_suspend(struct npu_device *ndev)
 {
-	scoped_guard(mutex, &ndev->lock)
+	scoped_guard(npu_device, ndev)
 		npu_device_quiesce(ndev);
 	cancel_delayed_work_sync(&ndev->watchdog);
 }
@@ -134,7 +133,7 @@ int npu_device_resume(struct npu_device *ndev)
 {
 	int ret;
 
-	guard(mutex)(&ndev->lock);
+	guard(npu_device)(ndev);
 	if (ndev->state == NPU_GONE)
 		return 0;
 
@@ -150,7 +149,7 @@ int npu_device_resume(struct npu_device *ndev)
  */
 void npu_device_retire(struct npu_device *ndev)
 {
-	scoped_guard(mutex, &ndev->lock) {
+	scoped_guard(npu_device, ndev) {
 		npu_device_quiesce(ndev);
 		npu_device_give_up(ndev);
 	}
@@ -169,7 +168,6 @@ static void npu_device_destroy_wq(struct drm_device *drm, void *wq)
 
 static int npu_device_init_software(struct npu_device *ndev)
 {
-	bool cookie;
 	int ret;
 
 	INIT_LIST_HEAD(&ndev->queues);
@@ -183,11 +181,6 @@ static int npu_device_init_software(struct npu_device *ndev)
 	ret = drmm_mutex_init(&ndev->drm, &ndev->vms_lock);
 	if (ret)
 		return ret;
-
-	/* Teach lockdep the rule, so that it catches any allocation under the lock. */
-	cookie = dma_fence_begin_signalling();
-	might_lock(&ndev->lock);
-	dma_fence_end_signalling(cookie);
 
 	ndev->sched_wq = alloc_ordered_workqueue("npu-sched", WQ_MEM_RECLAIM);
 	if (!ndev->sched_wq)

@@ -2,6 +2,8 @@
 #ifndef NPU_DEVICE_H
 #define NPU_DEVICE_H
 
+#include <linux/cleanup.h>
+#include <linux/dma-fence.h>
 #include <linux/mutex.h>
 #include <linux/workqueue.h>
 
@@ -71,6 +73,24 @@ static inline struct npu_device *to_npu_device(struct drm_device *drm)
 {
 	return container_of(drm, struct npu_device, drm);
 }
+
+/* Telling lockdep that fences wait for the lock makes it catch any allocation under it. */
+static inline bool npu_device_lock(struct npu_device *ndev)
+{
+	bool cookie = dma_fence_begin_signalling();
+
+	mutex_lock(&ndev->lock);
+	return cookie;
+}
+
+static inline void npu_device_unlock(struct npu_device *ndev, bool cookie)
+{
+	mutex_unlock(&ndev->lock);
+	dma_fence_end_signalling(cookie);
+}
+
+DEFINE_LOCK_GUARD_1(npu_device, struct npu_device, _T->cookie = npu_device_lock(_T->lock),
+		    npu_device_unlock(_T->lock, _T->cookie), bool cookie)
 
 int npu_device_init(struct npu_device *ndev);
 void npu_device_retire(struct npu_device *ndev);

@@ -52,7 +52,7 @@ int npu_ioctl_event_signal(struct drm_device *drm, void *data, struct drm_file *
 	if (!queue->host_events)
 		return -EPERM;
 
-	guard(mutex)(&queue->ndev->lock);
+	guard(npu_device)(queue->ndev);
 	if (npu_queue_is_dead(queue))
 		return -ECANCELED;
 	writel(args->event, queue->slot->regs + NPU_REG_EVENT_SIGNAL);
@@ -69,7 +69,7 @@ int npu_ioctl_event_reset(struct drm_device *drm, void *data, struct drm_file *f
 	if (!queue)
 		return -ENOENT;
 
-	guard(mutex)(&queue->ndev->lock);
+	guard(npu_device)(queue->ndev);
 	if (queue->host_events && queue->slot)
 		writel(args->event, queue->slot->regs + NPU_REG_EVENT_CLEAR);
 	npu_event_take(queue, args->event);
@@ -84,7 +84,7 @@ static int npu_event_wait_once(struct npu_queue *queue, u32 wanted, s64 deadline
 	if (ret)
 		return ret;
 
-	guard(mutex)(&queue->ndev->lock);
+	guard(npu_device)(queue->ndev);
 	ret = npu_event_take(queue, wanted);
 	if (ret < 0)
 		return npu_queue_is_dead(queue) ? -ECANCELED : -EAGAIN;

@@ -34,7 +34,7 @@ static irqreturn_t npu_irq_thread(int irq, void *data)
 	struct npu_device *ndev = data;
 	u64 pending;
 
-	guard(mutex)(&ndev->lock);
+	guard(npu_device)(ndev);
 	pending = ndev->state == NPU_RUNNING ? npu_irq_pending(ndev) : 0;
 	for (; pending && ndev->state == NPU_RUNNING; pending &= pending - 1)
 		npu_slot_service(&ndev->slots[__ffs64(pending)]);
@@ -60,7 +60,7 @@ static void npu_irq_watchdog(struct work_struct *work)
 {
 	struct npu_device *ndev = container_of(work, struct npu_device, watchdog.work);
 
-	guard(mutex)(&ndev->lock);
+	guard(npu_device)(ndev);
 	for (unsigned int i = 0; i < ndev->slot_count; i++)
 		if (npu_slot_is_busy(&ndev->slots[i]))
 			npu_irq_watch_slot(&ndev->slots[i]);

@@ -37,7 +37,7 @@ static struct dma_fence *npu_job_run(struct drm_sched_job *base)
 {
 	struct npu_job *job = container_of(base, struct npu_job, base);
 
-	guard(mutex)(&job->queue->ndev->lock);
+	guard(npu_device)(job->queue->ndev);
 	npu_queue_make_ready(job->queue, job->fence.seqno);
 	return dma_fence_get(&job->fence);
 }

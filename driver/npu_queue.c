@@ -9,7 +9,6 @@
 
 #include <drm/drm_drv.h>
 #include <drm/drm_print.h>
-#include <drm/drm_utils.h>
 
 #include "npu_compat.h"
 #include "npu_device.h"
@@ -131,7 +130,7 @@ static void npu_queue_release_work(struct work_struct *work)
 	struct npu_device *ndev = queue->ndev;
 
 	/* This also waits for whoever signalled the last fence to leave the scheduler. */
-	scoped_guard(mutex, &ndev->lock)
+	scoped_guard(npu_device, ndev)
 		list_del(&queue->link);
 
 	if (queue->entity.rq) {
@@ -179,7 +178,7 @@ struct npu_queue *npu_queue_lookup(struct drm_file *file, u32 id)
 
 static void npu_queue_close(struct npu_queue *queue)
 {
-	scoped_guard(mutex, &queue->ndev->lock)
+	scoped_guard(npu_device, queue->ndev)
 		npu_queue_kill(queue, DRM_NPU_STATUS_CANCELLED);
 	npu_queue_put(queue);
 }
@@ -206,14 +205,17 @@ void npu_queue_close_all(struct npu_file *nfile)
 int npu_queue_wait(struct npu_queue *queue, bool (*done)(struct npu_queue *queue, u64 argument),
 		   u64 argument, s64 deadline_ns)
 {
-	long left = MAX_SCHEDULE_TIMEOUT;
+	ktime_t left = KTIME_MAX;
 
+	if (done(queue, argument) || npu_queue_is_dead(queue))
+		return 0;
 	if (deadline_ns != S64_MAX)
-		left = drm_timeout_abs_to_jiffies(max(deadline_ns, 0LL));
-	left = wait_event_interruptible_timeout(queue->changed,
-						done(queue, argument) || npu_queue_is_dead(queue),
-						left);
-	return left ? min(left, 0L) : -ETIME;
+		left = max(deadline_ns, 0LL) - ktime_get();
+	if (left <= 0)
+		return -ETIME;
+	return wait_event_interruptible_hrtimeout(queue->changed,
+						  done(queue, argument) || npu_queue_is_dead(queue),
+						  left);
 }
 
 static struct npu_queue *npu_queue_alloc(struct npu_device *ndev)
@@ -301,7 +303,7 @@ static int npu_queue_start(struct npu_queue *queue)
 {
 	struct npu_device *ndev = queue->ndev;
 
-	scoped_guard(mutex, &ndev->lock) {
+	scoped_guard(npu_device, ndev) {
 		if (ndev->state == NPU_GONE)
 			return -ENODEV;
 		if (queue->host_events && !npu_queue_can_keep_slot(queue))
@@ -367,7 +369,7 @@ int npu_ioctl_queue_query(struct drm_device *drm, void *data, struct drm_file *f
 	if (!queue)
 		return -ENOENT;
 
-	guard(mutex)(&queue->ndev->lock);
+	guard(npu_device)(queue->ndev);
 	args->submitted = queue->submitted;
 	args->completed = queue->completed;
 	args->cause = queue->cause;
@@ -397,7 +399,7 @@ int npu_ioctl_job_wait(struct drm_device *drm, void *data, struct drm_file *file
 		return ret;
 
 	/* Whoever ended the job signals its fence, and stops the device, before unlocking. */
-	guard(mutex)(&queue->ndev->lock);
+	guard(npu_device)(queue->ndev);
 	if (args->seqno + NPU_MAX_PENDING_JOBS <= queue->completed)
 		return -ESTALE;
 	args->result = *npu_queue_result(queue, args->seqno);

@@ -174,7 +174,7 @@ static int npu_batch_accept(struct npu_batch *batch, u64 *first_seqno)
 {
 	struct npu_queue *queue = batch->queue;
 
-	guard(mutex)(&queue->ndev->lock);
+	guard(npu_device)(queue->ndev);
 	if (npu_queue_is_dead(queue))
 		return -ECANCELED;
 
