@@ -9,71 +9,99 @@
 
 #include "npu_gem.h"
 
-/* A mapping for each binding lets an IOMMU enforce read-only too, and ends with the binding. */
-static int npu_gem_view_map(struct npu_gem_view *view, u64 offset, u64 size)
-{
-	struct drm_gem_shmem_object *shmem = to_drm_gem_shmem_obj(view->obj);
-	struct device *dev = view->obj->dev->dev;
-	size_t max_segment = min_t(size_t, dma_max_mapping_size(dev), UINT_MAX);
-	int ret;
+/**
+ * struct npu_gem - A buffer
+ * @base: The shmem helper's object, which frees this, and so comes first.
+ * @map_lock: Protects @sgt and @map_count.
+ * @sgt: Its bus addresses. The DMA API allows a page only one mapping.
+ * @map_count: Its bindings. Without any it is neither pinned nor mapped, so
+ *	removing the device has only to empty the address spaces.
+ */
+struct npu_gem {
+	struct drm_gem_shmem_object base;
+	struct mutex map_lock; /* see above */
+	struct sg_table *sgt;
+	unsigned long map_count;
+};
 
-	ret = drm_gem_shmem_pin(shmem);
+static struct npu_gem *to_npu_gem(struct drm_gem_object *obj)
+{
+	return container_of(obj, struct npu_gem, base.base);
+}
+
+struct drm_gem_object *npu_gem_create_object(struct drm_device *drm, size_t size)
+{
+	struct npu_gem *gem = kzalloc(sizeof(*gem), GFP_KERNEL_ACCOUNT);
+
+	if (!gem)
+		return ERR_PTR(-ENOMEM);
+
+	mutex_init(&gem->map_lock);
+	/* The device's writes set no dirty bit, and must survive swapping once unpinned. */
+	gem->base.pages_mark_dirty_on_put = true;
+	return &gem->base.base;
+}
+
+static int npu_gem_map_pages(struct npu_gem *gem)
+{
+	int ret = drm_gem_shmem_pin(&gem->base);
+
 	if (ret)
 		return ret;
 
-	ret = sg_alloc_table_from_pages_segment(&view->own, shmem->pages + (offset >> PAGE_SHIFT),
-						size >> PAGE_SHIFT, 0, size, max_segment,
-						GFP_KERNEL_ACCOUNT);
-	if (ret)
+	gem->sgt = drm_gem_shmem_get_sg_table(&gem->base);
+	if (IS_ERR(gem->sgt)) {
+		ret = PTR_ERR(gem->sgt);
 		goto err_unpin;
+	}
 
-	ret = dma_map_sgtable(dev, &view->own, view->direction, 0);
+	ret = dma_map_sgtable(gem->base.base.dev->dev, gem->sgt, DMA_BIDIRECTIONAL, 0);
 	if (ret)
 		goto err_free_table;
 	return 0;
 
 err_free_table:
-	sg_free_table(&view->own);
+	sg_free_table(gem->sgt);
+	kfree(gem->sgt);
 err_unpin:
-	drm_gem_shmem_unpin(shmem);
+	drm_gem_shmem_unpin(&gem->base);
 	return ret;
 }
 
-int npu_gem_view_init(struct npu_gem_view *view, struct drm_file *file, u32 handle, u64 offset,
-		      u64 size, bool read_only)
+/**
+ * npu_gem_map() - Let the device reach a buffer, until npu_gem_unmap()
+ * @obj: The buffer.
+ *
+ * Return: Its bus addresses, or an error pointer.
+ */
+struct sg_table *npu_gem_map(struct drm_gem_object *obj)
 {
-	struct drm_gem_object *obj = drm_gem_object_lookup(file, handle);
-	int ret = 0;
+	struct npu_gem *gem = to_npu_gem(obj);
+	int ret;
 
-	if (!obj)
-		return -ENOENT;
+	if (obj->import_attach)
+		return gem->base.sgt;
 
-	view->obj = obj;
-	view->direction = read_only ? DMA_TO_DEVICE : DMA_BIDIRECTIONAL;
-	if (!PAGE_ALIGNED(offset) || offset > obj->size || size > obj->size - offset) {
-		ret = -EINVAL;
-	} else if (obj->import_attach) {
-		view->sgt = to_drm_gem_shmem_obj(obj)->sgt;
-		view->offset = offset;
-	} else {
-		view->sgt = &view->own;
-		view->offset = 0;
-		ret = npu_gem_view_map(view, offset, size);
-	}
-
+	guard(mutex)(&gem->map_lock);
+	ret = gem->map_count ? 0 : npu_gem_map_pages(gem);
 	if (ret)
-		drm_gem_object_put(obj);
-	return ret;
+		return ERR_PTR(ret);
+	gem->map_count++;
+	return gem->sgt;
 }
 
-void npu_gem_view_fini(struct npu_gem_view *view)
+void npu_gem_unmap(struct drm_gem_object *obj)
 {
-	if (view->sgt == &view->own) {
-		dma_unmap_sgtable(view->obj->dev->dev, &view->own, view->direction, 0);
-		sg_free_table(&view->own);
-		drm_gem_shmem_unpin(to_drm_gem_shmem_obj(view->obj));
-	}
-	drm_gem_object_put(view->obj);
+	struct npu_gem *gem = to_npu_gem(obj);
+
+	guard(mutex)(&gem->map_lock);
+	if (obj->import_attach || --gem->map_count)
+		return;
+
+	dma_unmap_sgtable(obj->dev->dev, gem->sgt, DMA_BIDIRECTIONAL, 0);
+	sg_free_table(gem->sgt);
+	kfree(gem->sgt);
+	drm_gem_shmem_unpin(&gem->base);
 }
 
 int npu_ioctl_bo_create(struct drm_device *drm, void *data, struct drm_file *file)
@@ -92,8 +120,6 @@ int npu_ioctl_bo_create(struct drm_device *drm, void *data, struct drm_file *fil
 	if (IS_ERR(shmem))
 		return PTR_ERR(shmem);
 
-	/* The device's writes set no dirty bit, and must survive swapping once unpinned. */
-	shmem->pages_mark_dirty_on_put = true;
 	args->size = shmem->base.size;
 	ret = drm_gem_handle_create(file, &shmem->base, &args->handle);
 	drm_gem_object_put(&shmem->base);

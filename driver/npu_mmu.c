@@ -4,7 +4,6 @@
 #include <linux/slab.h>
 
 #include "npu_device.h"
-#include "npu_gem.h"
 #include "npu_mmu.h"
 
 /* Enough to map 128 GiB. */
@@ -151,22 +150,25 @@ void npu_mmu_flush(struct npu_mmu *mmu)
 }
 
 /**
- * npu_mmu_map() - Put a view's pages in the tables
+ * npu_mmu_map() - Put a buffer's pages in the tables
  * @mmu: The tables.
  * @address: The start of a range with nothing in it.
  * @size: Its size.
- * @view: The pages.
+ * @sgt: The buffer's bus addresses.
+ * @offset: Where in the buffer the range starts.
+ * @read_only: Jobs may not write to it.
  *
  * Return: 0; or an error, and then the device can reach none of them.
  */
-int npu_mmu_map(struct npu_mmu *mmu, u64 address, u64 size, const struct npu_gem_view *view)
+int npu_mmu_map(struct npu_mmu *mmu, u64 address, u64 size, struct sg_table *sgt, u64 offset,
+		bool read_only)
 {
-	u64 flags = NPU_PTE_VALID | (view->direction == DMA_TO_DEVICE ? NPU_PTE_READ_ONLY : 0);
+	u64 flags = NPU_PTE_VALID | (read_only ? NPU_PTE_READ_ONLY : 0);
 	struct sg_dma_page_iter iter;
 	u64 done = 0;
 	int ret = -EINVAL;
 
-	for_each_sgtable_dma_page(view->sgt, &iter, view->offset >> PAGE_SHIFT) {
+	for_each_sgtable_dma_page(sgt, &iter, offset >> PAGE_SHIFT) {
 		dma_addr_t page = sg_page_iter_dma_address(&iter);
 
 		/* Another driver's table need not be made of whole pages. */

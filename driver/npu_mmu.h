@@ -6,8 +6,8 @@
 #include <linux/types.h>
 
 struct npu_device;
-struct npu_gem_view;
 struct npu_table;
+struct sg_table;
 
 /**
  * struct npu_mmu - The page tables of one address space, whose lock protects them
@@ -27,7 +27,8 @@ struct npu_mmu {
 
 int npu_mmu_init(struct npu_mmu *mmu, struct npu_device *ndev);
 void npu_mmu_fini(struct npu_mmu *mmu);
-int npu_mmu_map(struct npu_mmu *mmu, u64 address, u64 size, const struct npu_gem_view *view);
+int npu_mmu_map(struct npu_mmu *mmu, u64 address, u64 size, struct sg_table *sgt, u64 offset,
+		bool read_only);
 void npu_mmu_unmap(struct npu_mmu *mmu, u64 address, u64 size);
 void npu_mmu_flush(struct npu_mmu *mmu);
 

@@ -4,6 +4,7 @@
 #include <linux/slab.h>
 
 #include <drm/drm_drv.h>
+#include <drm/drm_gem.h>
 #include <drm/drm_mm.h>
 #include <drm/npu_accel.h>
 
@@ -29,7 +30,7 @@ struct npu_vm {
 
 struct npu_binding {
 	struct drm_mm_node node;
-	struct npu_gem_view view;
+	struct drm_gem_object *obj;
 };
 
 dma_addr_t npu_vm_root(const struct npu_vm *vm)
@@ -67,7 +68,8 @@ static void npu_vm_remove_bindings(struct npu_vm *vm, u64 start, u64 end)
 		struct npu_binding *binding = container_of(node, struct npu_binding, node);
 
 		drm_mm_remove_node(node);
-		npu_gem_view_fini(&binding->view);
+		npu_gem_unmap(binding->obj);
+		drm_gem_object_put(binding->obj);
 		kfree(binding);
 		cond_resched();
 	}
@@ -211,29 +213,40 @@ int npu_ioctl_vm_destroy(struct drm_device *drm, void *data, struct drm_file *fi
 	return 0;
 }
 
-static int npu_vm_bind(struct npu_vm *vm, struct drm_file *file, const struct drm_npu_vm_bind *args)
+static int npu_vm_bind(struct npu_vm *vm, struct drm_gem_object *obj,
+		       const struct drm_npu_vm_bind *args)
 {
 	struct npu_binding *binding __free(kfree) = kzalloc(sizeof(*binding), GFP_KERNEL_ACCOUNT);
+	struct sg_table *sgt;
 	int ret;
 
+	if (!PAGE_ALIGNED(args->offset) || args->offset > obj->size ||
+	    args->size > obj->size - args->offset)
+		return -EINVAL;
 	if (!binding)
 		return -ENOMEM;
+
+	guard(mutex)(&vm->lock);
+	if (!vm->mmu.root)
+		return -ENODEV;
 	if (npu_vm_first_binding(vm, args->address, args->address + args->size))
 		return -EEXIST;
 
-	ret = npu_gem_view_init(&binding->view, file, args->handle, args->offset, args->size,
-				args->flags & DRM_NPU_BIND_READ_ONLY);
-	if (ret)
-		return ret;
-	ret = npu_mmu_map(&vm->mmu, args->address, args->size, &binding->view);
+	sgt = npu_gem_map(obj);
+	if (IS_ERR(sgt))
+		return PTR_ERR(sgt);
+	ret = npu_mmu_map(&vm->mmu, args->address, args->size, sgt, args->offset,
+			  args->flags & DRM_NPU_BIND_READ_ONLY);
 	if (ret) {
-		npu_gem_view_fini(&binding->view);
+		npu_gem_unmap(obj);
 		return ret;
 	}
 
-	/* The range is free, so this cannot fail. */
+	drm_gem_object_get(obj);
+	binding->obj = obj;
 	binding->node.start = args->address;
 	binding->node.size = args->size;
+	/* The range is free, so this cannot fail. */
 	return drm_mm_reserve_node(&vm->bindings, &no_free_ptr(binding)->node);
 }
 
@@ -241,6 +254,8 @@ int npu_ioctl_vm_bind(struct drm_device *drm, void *data, struct drm_file *file)
 {
 	struct drm_npu_vm_bind *args = data;
 	struct npu_vm *vm __free(npu_vm) = npu_vm_lookup(file, args->vm);
+	struct drm_gem_object *obj;
+	int ret;
 
 	if (args->flags & ~DRM_NPU_BIND_READ_ONLY || args->pad ||
 	    !npu_vm_range_is_valid(args->address, args->size, PAGE_SIZE))
@@ -248,8 +263,12 @@ int npu_ioctl_vm_bind(struct drm_device *drm, void *data, struct drm_file *file)
 	if (!vm)
 		return -ENOENT;
 
-	guard(mutex)(&vm->lock);
-	return vm->mmu.root ? npu_vm_bind(vm, file, args) : -ENODEV;
+	obj = drm_gem_object_lookup(file, args->handle);
+	if (!obj)
+		return -ENOENT;
+	ret = npu_vm_bind(vm, obj, args);
+	drm_gem_object_put(obj);
+	return ret;
 }
 
 int npu_ioctl_vm_unbind(struct drm_device *drm, void *data, struct drm_file *file)
