@@ -29,9 +29,6 @@ char *dpu_next_line(char **text, struct place *place)
 		return NULL;
 	place->line++;
 	line[strcspn(line, ";#")] = '\0';
-	/* Text pasted from a page is indented with no-break spaces. */
-	for (char *space = line; (space = strstr(space, "\xc2\xa0"));)
-		memset(space, ' ', 2);
 	return trim(line);
 }
 

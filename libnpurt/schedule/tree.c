@@ -277,6 +277,8 @@ static int syntax_error(const struct builder *b, const yaml_parser_t *parser,
 	}
 	if (line[strspn(line, " ")] == '\t')
 		hint = "; YAML is indented with spaces, not tabs";
+	if (!strncmp(line, "```", 3))
+		hint = "; remove the Markdown fence";
 	if (parser->context && parser->context_mark.line != number)
 		return invalid(at_line(b, number + 1), "not valid YAML: %s, %s from line %zu%s",
 			       parser->problem, parser->context, parser->context_mark.line + 1,

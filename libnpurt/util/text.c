@@ -142,6 +142,11 @@ static int tidy(const char *name, struct text *text)
 			from += from[1] == '\n';
 			*from = '\n';
 		}
+		/* Text pasted from a page has no-break spaces where it had spaces. */
+		if (character == 0xa0) {
+			*++from = ' ';
+			length = 1;
+		}
 		place.line += *from == '\n';
 		while (length--)
 			*to++ = *from++;

@@ -85,6 +85,8 @@ static void every_style_reads_the_same(void **state)
 		"\xef\xbb\xbf" PREAMBLE COPY,
 		"%YAML 1.1\n--- # a comment\n" PREAMBLE "\n  # another\n" COPY "...\n",
 		"---\n" PREAMBLE COPY "---\n",
+		PREAMBLE
+		"- id:\u00a0x\n\u00a0\u00a0<<: {type: dma_copy, src: A, dst: B,\u00a0bytes: 64}",
 		"{\"ops\": [{\"bytes\": 64.0, \"dst\": \"B\", \"src\": \"A\", \"type\": \"DMA_Copy\", \"id\": 1}],\r\n"
 		"\t\"buffers\": [{\"id\": \"A\", \"addr\": 4096, \"bytes\": 64},\r\n"
 		"\t{\"id\": \"B\", \"addr\": \"0X2000\", \"bytes\": \"64\"}], \"version\": \"0.1\"}",

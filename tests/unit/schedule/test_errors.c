@@ -37,6 +37,7 @@ static void in_the_file(void **state)
 		{ NOOP "deps: [\n", "s.yml:8: not valid YAML" },
 		{ "version: 0.1\nops:\n\t- 1", "s.yml:3: not valid YAML" },
 		{ "version: 0.1\nops:\n\t- 1", "not tabs" },
+		{ "```yaml\nversion: 0.1", "remove the Markdown fence" },
 		{ "a: 1\nb: \x01", "s.yml:2: not valid YAML" },
 		{ "a: 1\nb: caf\xe9", "s.yml:2: byte 0xe9 is not UTF-8" },
 		{ "a: \"x\\0y\"", "s.yml:1: a string cannot hold a NUL" },
