@@ -7,5 +7,8 @@ bench = declare_dependency(
   include_directories: bench_includes,
   dependencies: [npurt, libm])
 
+executable('bench_boot', 'bench_boot.c', dependencies: bench)
+executable('bench_compile', 'bench_compile.c', dependencies: [bench, yaml])
+
 subdir('dpu')
 subdir('ops')
