@@ -6,6 +6,11 @@
 #include <drm/drm_file.h>
 #include <drm/gpu_scheduler.h>
 
+#ifndef NPU_HAVE_FENCE_INIT64
+/* The fence's operations ask for 64-bit numbers instead. */
+#define dma_fence_init64 dma_fence_init
+#endif
+
 /* A scheduler for one entity, with no timeout of its own. */
 static inline int npu_sched_init(struct drm_gpu_scheduler *sched,
 				 const struct drm_sched_backend_ops *ops,

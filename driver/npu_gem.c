@@ -2,9 +2,11 @@
 
 #include <linux/dma-mapping.h>
 #include <linux/mm.h>
+#include <linux/pagemap.h>
 
 #include <drm/drm_device.h>
 #include <drm/drm_gem_shmem_helper.h>
+#include <drm/drm_print.h>
 #include <drm/npu_accel.h>
 
 #include "npu_gem.h"
@@ -42,8 +44,31 @@ struct drm_gem_object *npu_gem_create_object(struct drm_device *drm, size_t size
 	return &gem->base.base;
 }
 
+/* Userspace and the device work on the same bytes, with no moment at which to synchronise. */
+static bool npu_gem_is_coherent(struct drm_device *drm, struct sg_table *sgt)
+{
+	struct scatterlist *segment;
+	unsigned int i;
+
+	for_each_sgtable_dma_sg(sgt, segment, i) {
+		if (dma_need_sync(drm->dev, sg_dma_address(segment))) {
+			drm_err_once(drm, "cannot use memory that is bounced, or not coherent\n");
+			return false;
+		}
+	}
+	return true;
+}
+
+static void npu_gem_unpin(struct npu_gem *gem)
+{
+	sg_free_table(gem->sgt);
+	kfree(gem->sgt);
+	drm_gem_shmem_unpin(&gem->base);
+}
+
 static int npu_gem_map_pages(struct npu_gem *gem)
 {
+	struct drm_device *drm = gem->base.base.dev;
 	int ret = drm_gem_shmem_pin(&gem->base);
 
 	if (ret)
@@ -51,20 +76,17 @@ static int npu_gem_map_pages(struct npu_gem *gem)
 
 	gem->sgt = drm_gem_shmem_get_sg_table(&gem->base);
 	if (IS_ERR(gem->sgt)) {
-		ret = PTR_ERR(gem->sgt);
-		goto err_unpin;
+		drm_gem_shmem_unpin(&gem->base);
+		return PTR_ERR(gem->sgt);
 	}
 
-	ret = dma_map_sgtable(gem->base.base.dev->dev, gem->sgt, DMA_BIDIRECTIONAL, 0);
+	ret = dma_map_sgtable(drm->dev, gem->sgt, DMA_BIDIRECTIONAL, 0);
+	if (!ret && !npu_gem_is_coherent(drm, gem->sgt)) {
+		dma_unmap_sgtable(drm->dev, gem->sgt, DMA_BIDIRECTIONAL, DMA_ATTR_SKIP_CPU_SYNC);
+		ret = -EOPNOTSUPP;
+	}
 	if (ret)
-		goto err_free_table;
-	return 0;
-
-err_free_table:
-	sg_free_table(gem->sgt);
-	kfree(gem->sgt);
-err_unpin:
-	drm_gem_shmem_unpin(&gem->base);
+		npu_gem_unpin(gem);
 	return ret;
 }
 
@@ -80,7 +102,8 @@ struct sg_table *npu_gem_map(struct drm_gem_object *obj)
 	int ret;
 
 	if (obj->import_attach)
-		return gem->base.sgt;
+		return npu_gem_is_coherent(obj->dev, gem->base.sgt) ? gem->base.sgt :
+								      ERR_PTR(-EOPNOTSUPP);
 
 	guard(mutex)(&gem->map_lock);
 	ret = gem->map_count ? 0 : npu_gem_map_pages(gem);
@@ -99,9 +122,7 @@ void npu_gem_unmap(struct drm_gem_object *obj)
 		return;
 
 	dma_unmap_sgtable(obj->dev->dev, gem->sgt, DMA_BIDIRECTIONAL, 0);
-	sg_free_table(gem->sgt);
-	kfree(gem->sgt);
-	drm_gem_shmem_unpin(&gem->base);
+	npu_gem_unpin(gem);
 }
 
 int npu_ioctl_bo_create(struct drm_device *drm, void *data, struct drm_file *file)
@@ -120,6 +141,8 @@ int npu_ioctl_bo_create(struct drm_device *drm, void *data, struct drm_file *fil
 	if (IS_ERR(shmem))
 		return PTR_ERR(shmem);
 
+	if (dma_addressing_limited(drm->dev))
+		mapping_set_gfp_mask(shmem->base.filp->f_mapping, GFP_USER | __GFP_DMA32);
 	args->size = shmem->base.size;
 	ret = drm_gem_handle_create(file, &shmem->base, &args->handle);
 	drm_gem_object_put(&shmem->base);

@@ -23,10 +23,12 @@ static u64 npu_irq_pending(struct npu_device *ndev)
 	       GENMASK_ULL(ndev->slot_count - 1, 0);
 }
 
-/* Only a line can be shared, so only then is it worth asking whose interrupt this is. */
+/* Masked at the device, as IRQF_ONESHOT would refuse to share the line with most drivers. */
 static irqreturn_t npu_irq_line(int irq, void *data)
 {
-	return npu_irq_pending(data) ? IRQ_WAKE_THREAD : IRQ_NONE;
+	struct npu_device *ndev = data;
+
+	return pci_check_and_mask_intx(to_pci_dev(ndev->drm.dev)) ? IRQ_WAKE_THREAD : IRQ_NONE;
 }
 
 static irqreturn_t npu_irq_thread(int irq, void *data)
@@ -38,6 +40,15 @@ static irqreturn_t npu_irq_thread(int irq, void *data)
 	pending = ndev->state == NPU_RUNNING ? npu_irq_pending(ndev) : 0;
 	for (; pending && ndev->state == NPU_RUNNING; pending &= pending - 1)
 		npu_slot_service(&ndev->slots[__ffs64(pending)]);
+	return IRQ_HANDLED;
+}
+
+static irqreturn_t npu_irq_line_thread(int irq, void *data)
+{
+	struct npu_device *ndev = data;
+
+	npu_irq_thread(irq, ndev);
+	pci_intx(to_pci_dev(ndev->drm.dev), 1);
 	return IRQ_HANDLED;
 }
 
@@ -76,7 +87,6 @@ void npu_irq_arm_watchdog(struct npu_device *ndev)
 int npu_irq_init(struct npu_device *ndev)
 {
 	struct pci_dev *pdev = to_pci_dev(ndev->drm.dev);
-	bool line;
 	int ret;
 
 	INIT_DELAYED_WORK(&ndev->watchdog, npu_irq_watchdog);
@@ -85,9 +95,10 @@ int npu_irq_init(struct npu_device *ndev)
 	if (ret < 0)
 		return dev_err_probe(&pdev->dev, ret, "no interrupt\n");
 
-	line = !pci_dev_msi_enabled(pdev);
-	return devm_request_threaded_irq(&pdev->dev, pci_irq_vector(pdev, 0),
-					 line ? npu_irq_line : NULL, npu_irq_thread,
-					 IRQF_ONESHOT | (line ? IRQF_SHARED : 0), KBUILD_MODNAME,
-					 ndev);
+	if (pci_dev_msi_enabled(pdev))
+		return devm_request_threaded_irq(&pdev->dev, pci_irq_vector(pdev, 0), NULL,
+						 npu_irq_thread, IRQF_ONESHOT, KBUILD_MODNAME,
+						 ndev);
+	return devm_request_threaded_irq(&pdev->dev, pci_irq_vector(pdev, 0), npu_irq_line,
+					 npu_irq_line_thread, IRQF_SHARED, KBUILD_MODNAME, ndev);
 }

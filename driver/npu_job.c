@@ -27,6 +27,9 @@ static void npu_job_fence_release(struct dma_fence *fence)
 }
 
 static const struct dma_fence_ops npu_job_fence_ops = {
+#ifndef NPU_HAVE_FENCE_INIT64
+	.use_64bit_seqno = true,
+#endif
 	.get_driver_name = npu_job_fence_name,
 	.get_timeline_name = npu_job_fence_name,
 	.release = npu_job_fence_release,
@@ -106,8 +109,8 @@ void npu_job_accept(struct npu_job *job, u64 seqno)
 	lockdep_assert_held(&job->queue->ndev->lock);
 
 	spin_lock_init(&job->fence_lock);
-	dma_fence_init(&job->fence, &npu_job_fence_ops, &job->fence_lock, job->queue->fence_context,
-		       seqno);
+	dma_fence_init64(&job->fence, &npu_job_fence_ops, &job->fence_lock,
+			 job->queue->fence_context, seqno);
 	*npu_queue_job(job->queue, seqno) = job;
 }
 

@@ -134,6 +134,8 @@ static void npu_queue_release_work(struct work_struct *work)
 		list_del(&queue->link);
 
 	if (queue->entity.rq) {
+		/* Freeing the last job can queue more work, after drm_sched_fini() has looked. */
+		flush_workqueue(ndev->sched_wq);
 		drm_sched_entity_fini(&queue->entity);
 		drm_sched_fini(&queue->sched);
 	}
@@ -218,7 +220,7 @@ int npu_queue_wait(struct npu_queue *queue, bool (*done)(struct npu_queue *queue
 						  left);
 }
 
-static struct npu_queue *npu_queue_alloc(struct npu_device *ndev)
+static struct npu_queue *npu_queue_alloc(struct npu_device *ndev, struct drm_file *file)
 {
 	struct npu_queue *queue = kvzalloc(sizeof(*queue), GFP_KERNEL_ACCOUNT);
 
@@ -229,6 +231,7 @@ static struct npu_queue *npu_queue_alloc(struct npu_device *ndev)
 	drm_dev_get(&ndev->drm);
 	queue->ndev = ndev;
 	queue->owner = current_uid();
+	queue->client = file->client_id;
 	queue->fence_context = dma_fence_context_alloc(1);
 	kref_init(&queue->ref);
 	INIT_WORK(&queue->release_work, npu_queue_release_work);
@@ -325,7 +328,7 @@ int npu_ioctl_queue_create(struct drm_device *drm, void *data, struct drm_file *
 	    (args->eventfd && !(args->flags & DRM_NPU_QUEUE_EVENTFD)))
 		return -EINVAL;
 
-	queue = npu_queue_alloc(to_npu_device(drm));
+	queue = npu_queue_alloc(to_npu_device(drm), file);
 	if (!queue)
 		return -ENOMEM;
 

@@ -26,6 +26,7 @@ struct npu_job;
  * @release_work: Frees it.
  * @ndev: Its device.
  * @owner: The user that it counts against.
+ * @client: The file that it counts against, by id.
  * @host_events: It was made with DRM_NPU_QUEUE_HOST_EVENTS.
  * @priority: As a call descriptor gives it.
  * @budget_ns: Each job's running time.
@@ -58,6 +59,7 @@ struct npu_queue {
 	struct work_struct release_work;
 	struct npu_device *ndev;
 	kuid_t owner;
+	u64 client;
 	bool host_events;
 	u32 priority;
 	u64 budget_ns;

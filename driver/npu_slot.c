@@ -19,6 +19,10 @@
 /* A full ring would look empty, so it has room to spare. */
 #define NPU_RING_CALLS (2 * NPU_MAX_PENDING_JOBS)
 
+#define NPU_IRQ_ENDS (NPU_IRQ_ERROR | NPU_IRQ_RESULT)
+/* More groups of events than this in one interrupt is a flood. */
+#define NPU_EVENT_FLOOD 64
+
 struct npu_slot_memory {
 	struct npu_desc_call ring[NPU_RING_CALLS];
 	struct npu_result results[NPU_MAX_PENDING_JOBS];
@@ -68,7 +72,8 @@ int npu_slot_reset(struct npu_slot *slot)
 	slot->reaped = 0;
 	lo_hi_writeq(slot->dma, slot->regs + NPU_REG_CQ_BASE_LO);
 	writel(sizeof(slot->memory->ring), slot->regs + NPU_REG_CQ_SIZE);
-	writel(NPU_IRQ_EVENT | NPU_IRQ_ERROR | NPU_IRQ_RESULT, slot->regs + NPU_REG_IRQ_ENABLE);
+	writel(NPU_IRQ_ENDS | NPU_IRQ_EVENT, slot->regs + NPU_REG_IRQ_ENABLE);
+	slot->flooded = false;
 	return 0;
 }
 
@@ -111,15 +116,40 @@ static void npu_slot_issue(struct npu_slot *slot)
 	npu_irq_arm_watchdog(slot->ndev);
 }
 
+/*
+ * A job keeps its slot to its end, so one client's long jobs must not get them all: a file
+ * may borrow half, and a user three quarters. Queues with host events have their own cap.
+ */
+static bool npu_slot_is_within_share(const struct npu_queue *queue)
+{
+	const struct npu_device *ndev = queue->ndev;
+	unsigned int by_file = 0, by_user = 0;
+
+	for (unsigned int i = 0; !queue->host_events && i < ndev->slot_count; i++) {
+		const struct npu_queue *holder = ndev->slots[i].queue;
+
+		if (holder && !holder->host_events) {
+			by_file += holder->client == queue->client;
+			by_user += uid_eq(holder->owner, queue->owner);
+		}
+	}
+	return !by_user || (by_file < ndev->slot_count / 2 && by_user < ndev->slot_count * 3 / 4);
+}
+
 void npu_slot_serve_waiters(struct npu_device *ndev)
 {
+	struct npu_queue *queue, *next;
+
 	lockdep_assert_held(&ndev->lock);
 
-	while (ndev->state == NPU_RUNNING && !list_empty(&ndev->slot_waiters) &&
-	       !list_empty(&ndev->free_slots)) {
-		struct npu_queue *queue = list_first_entry(&ndev->slot_waiters, struct npu_queue,
-							   waiter_link);
-		struct npu_slot *slot = list_first_entry(&ndev->free_slots, struct npu_slot, link);
+	list_for_each_entry_safe(queue, next, &ndev->slot_waiters, waiter_link) {
+		struct npu_slot *slot = list_first_entry_or_null(&ndev->free_slots, struct npu_slot,
+								 link);
+
+		if (!slot || ndev->state != NPU_RUNNING)
+			return;
+		if (!npu_slot_is_within_share(queue))
+			continue;
 
 		/* Such a queue's jobs do not clear the events that the last user left. */
 		if (queue->host_events && npu_slot_reset(slot)) {
@@ -192,16 +222,31 @@ void npu_slot_evict(struct npu_queue *queue)
 	npu_slot_serve_waiters(ndev);
 }
 
-static void npu_slot_collect_events(struct npu_slot *slot)
+/* Returns how many groups there were. */
+static unsigned int npu_slot_collect_events(struct npu_slot *slot)
 {
-	/* Bounded, since a job can raise events as fast as they are read. */
-	for (unsigned int i = 0; i < NPU_EVENT_COUNT; i++) {
-		u32 raised = readl(slot->regs + NPU_REG_EVENT_RAISED);
+	unsigned int groups;
 
-		if ((raised & ~NPU_EVENT_RAISED_ID) != NPU_EVENT_RAISED_VALID)
+	/* A job can raise events as fast as they are read, but one round finds all the old ones. */
+	for (groups = 0; groups < NPU_EVENT_COUNT / NPU_EVENT_GROUP_SIZE; groups++) {
+		u32 raised = readl(slot->regs + NPU_REG_EVENT_RAISED);
+		u32 first = NPU_EVENT_GROUP_FIRST(raised), bits = raised & NPU_EVENT_GROUP_BITS;
+
+		if (!bits || first % NPU_EVENT_GROUP_SIZE)
 			break;
-		npu_event_raise(slot->queue, raised & NPU_EVENT_RAISED_ID);
+		for (; bits; bits &= bits - 1)
+			npu_event_raise(slot->queue, first + __ffs(bits));
 	}
+	return groups;
+}
+
+/* While a job floods, its events cause no interrupt, and wait for the watchdog or its end. */
+static void npu_slot_set_flooded(struct npu_slot *slot, bool flooded)
+{
+	if (flooded != slot->flooded)
+		writel(NPU_IRQ_ENDS | (flooded ? 0 : NPU_IRQ_EVENT),
+		       slot->regs + NPU_REG_IRQ_ENABLE);
+	slot->flooded = flooded;
 }
 
 static struct drm_npu_result npu_slot_read_result(const struct npu_result *from)
@@ -261,6 +306,7 @@ void npu_slot_service(struct npu_slot *slot)
 	struct drm_npu_result cause = { .status = DRM_NPU_STATUS_HUNG };
 	u32 status = readl(slot->regs + NPU_REG_IRQ_STATUS);
 	struct npu_queue *queue = slot->queue;
+	bool flooded;
 
 	lockdep_assert_held(&slot->ndev->lock);
 
@@ -268,13 +314,13 @@ void npu_slot_service(struct npu_slot *slot)
 	if (!queue)
 		return;
 
-	if (status & NPU_IRQ_EVENT)
-		npu_slot_collect_events(slot);
+	flooded = status & NPU_IRQ_EVENT && npu_slot_collect_events(slot) > NPU_EVENT_FLOOD;
 	/* An error that no result explains is the device's own. */
 	if (!npu_slot_reap(slot, &cause) || status & NPU_IRQ_ERROR) {
 		npu_queue_kill_with(queue, &cause);
 		return;
 	}
+	npu_slot_set_flooded(slot, flooded && npu_slot_is_busy(slot));
 	npu_queue_notify(queue);
 	npu_slot_schedule(queue);
 }

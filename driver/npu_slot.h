@@ -19,6 +19,7 @@ struct npu_slot_memory;
  * @queue: The user's queue that holds it.
  * @issued: How many calls have been written since its reset.
  * @reaped: How many of their results have been read.
+ * @flooded: Its event interrupt is masked.
  * @progress: NPU_REG_PROGRESS when the watchdog last looked.
  * @idle_checks: How many times running the watchdog has seen none.
  */
@@ -31,6 +32,7 @@ struct npu_slot {
 	struct npu_queue *queue;
 	u64 issued;
 	u64 reaped;
+	bool flooded;
 	u32 progress;
 	unsigned int idle_checks;
 };

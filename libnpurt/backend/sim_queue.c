@@ -47,7 +47,9 @@ static void service(struct sim_queue *queue)
 
 	queue_write(queue, NPU_REG_IRQ_STATUS, status);
 	while (status & NPU_IRQ_EVENT && (raised = queue_read(queue, NPU_REG_EVENT_RAISED)))
-		npu_bitmap_set(&queue->raised, raised & NPU_EVENT_RAISED_ID);
+		for (uint32_t bits = raised & NPU_EVENT_GROUP_BITS; bits; bits &= bits - 1)
+			npu_bitmap_set(&queue->raised,
+				       NPU_EVENT_GROUP_FIRST(raised) + __builtin_ctz(bits));
 	while (result_of(queue, queue->ended + 1)->seqno == queue->ended + 1)
 		queue->ended++;
 
@@ -247,7 +249,7 @@ static int sim_event_reset(struct backend *backend, union handle handle, uint32_
 static int take_event(struct sim_queue *queue, int event)
 {
 	if (event == NPURT_ANY_EVENT)
-		return npu_bitmap_take_first(&queue->raised);
+		return npu_bitmap_take_next(&queue->raised, 0);
 	return npu_bitmap_take(&queue->raised, event) ? event : -1;
 }
 

@@ -140,8 +140,10 @@ int npurt_job_wait(struct npurt_job *job, int timeout_ms)
 
 	if (ret == -ETIME)
 		return fail(ETIME, "the job did not end within %d ms", timeout_ms);
-	return ret ? device_check(job->queue->device, ret, "cannot wait for the job") :
-		     explain(job);
+	if (ret)
+		return device_check(job->queue->device, ret, "cannot wait for the job");
+	queue_reap(job->queue, job->seqno);
+	return explain(job);
 }
 
 const struct npurt_result *npurt_job_result(const struct npurt_job *job)

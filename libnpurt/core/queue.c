@@ -107,12 +107,19 @@ static int reap_oldest(struct npurt_queue *queue, int64_t deadline_ns)
 	return ret;
 }
 
-static bool reap_until_idle(struct npurt_queue *queue)
+static void reap_through(struct npurt_queue *queue, uint64_t seqno)
 {
-	while (queue->reaped != queue->submitted)
-		if (reap_oldest(queue, 0))
-			return false;
-	return true;
+	while (queue->reaped < seqno && !reap_oldest(queue, 0))
+		continue;
+}
+
+/* A submit that holds the lock may be blocked for long, and reaps for itself. */
+void queue_reap(struct npurt_queue *queue, uint64_t seqno)
+{
+	if (pthread_mutex_trylock(&queue->submit_lock))
+		return;
+	reap_through(queue, seqno);
+	pthread_mutex_unlock(&queue->submit_lock);
 }
 
 void npurt_queue_destroy(struct npurt_queue *queue)
@@ -120,7 +127,7 @@ void npurt_queue_destroy(struct npurt_queue *queue)
 	if (!queue)
 		return;
 
-	reap_until_idle(queue);
+	reap_through(queue, queue->submitted);
 	queue->device->backend->ops->queue_destroy(queue->device->backend, queue->handle);
 	while (queue->reaped != queue->submitted) {
 		job_cancel(*pending_job(queue, queue->reaped + 1));
@@ -147,8 +154,6 @@ static int make_room(struct npurt_queue *queue)
 	uint32_t limit = queue->device->info.max_pending_jobs;
 	int ret = 0;
 
-	while (queue->reaped != queue->submitted && (*pending_job(queue, queue->reaped + 1))->ended)
-		reap_oldest(queue, 0);
 	if (queue->submitted - queue->reaped == limit)
 		ret = reap_oldest(queue, queue->host_events ? 0 : INT64_MAX);
 	if (ret == -ETIME)
@@ -207,7 +212,7 @@ void queue_forget_events(struct npurt_queue *queue)
 	struct backend *backend = queue->device->backend;
 
 	pthread_mutex_lock(&queue->submit_lock);
-	if (queue->submitted && reap_until_idle(queue))
+	if (queue->submitted && queue->reaped == queue->submitted)
 		while (backend->ops->event_wait(backend, queue->handle, NPURT_ANY_EVENT, 0) >= 0)
 			continue;
 	pthread_mutex_unlock(&queue->submit_lock);

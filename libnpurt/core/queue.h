@@ -36,7 +36,9 @@ int64_t deadline_after(int timeout_ms);
 void queue_put(struct npurt_queue *queue);
 int queue_submit(struct npurt_queue *queue, struct work *work, uint32_t size,
 		 struct npurt_job **job);
-/* If the queue is idle, drops the events that earlier jobs raised and nobody took. */
+/* Lets go of the jobs up to one that has ended. */
+void queue_reap(struct npurt_queue *queue, uint64_t seqno);
+/* If the last job has been waited for, drops the events that earlier jobs raised and nobody took. */
 void queue_forget_events(struct npurt_queue *queue);
 
 /* Fetches the result. Gives 0 however the job ended, and sets no error. */

@@ -483,7 +483,8 @@ int npurt_cmdbuf_dpu_command(struct npurt_cmdbuf *cmdbuf, const struct npu_cmd *
  * A job that faults or runs out of time kills its queue: the jobs after it are
  * cancelled, and submitting gives -ECANCELED. Make another queue to go on.
  *
- * Return: 0, or a negative errno.
+ * Return: 0; -EBUSY for a 65th queue on the simulator, or too many with host
+ * events on the driver; or another negative errno.
  */
 int npurt_queue_create(struct npurt_device *device, unsigned int flags, unsigned int budget_ms,
 		       struct npurt_queue **queue);
@@ -509,9 +510,9 @@ int npurt_queue_fd(const struct npurt_queue *queue);
  * @program: A program loaded on the same device.
  * @job: The result, or NULL if it is not wanted.
  *
- * The run sees no event of an earlier run. If the queue is idle, events that were
- * raised and never taken are forgotten too. A full queue blocks the call, unless
- * it has host events.
+ * The run sees no event of an earlier run. If the queue's last job has been
+ * waited for, events that were raised and never taken are forgotten too. A full
+ * queue blocks the call, unless it has host events.
  *
  * Return: 0, -EAGAIN for a full queue with host events, or another negative errno.
  */

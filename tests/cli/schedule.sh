@@ -38,6 +38,16 @@ test_run_reports_and_writes() {
 	contains stdout "crc32 cbf43926          9 bytes  B"
 }
 
+test_the_report_never_mixes_with_data() {
+	schedule 4 "$copy: 4"
+	printf abcd >in
+	expect 0 npuctl run s.yml --in A=in --out B=/dev/stdout
+	cmp in stdout
+	contains stderr "device:  sim"
+	npuctl run s.yml --in A=in --out B=out >&-
+	cmp in out
+}
+
 test_seeds_repeat_and_differ() {
 	schedule 256 "id: sum, type: vec_op, op: add, dtype: int8, src: A, dst: B, bytes: 256"
 	expect 0 npuctl run s.yml --out B=zeros

@@ -205,9 +205,13 @@ static void raised_events_gather_in_a_bitmap(void **state)
 	await_status(0, NPU_STATUS_IDLE);
 	queue_write(0, NPU_REG_EVENT_CLEAR, 77);
 
-	assert_int_equal(queue_read(0, NPU_REG_EVENT_RAISED), NPU_EVENT_RAISED_VALID | 0);
-	assert_int_equal(queue_read(0, NPU_REG_EVENT_RAISED), NPU_EVENT_RAISED_VALID | 9);
-	assert_int_equal(queue_read(0, NPU_REG_EVENT_RAISED), NPU_EVENT_RAISED_VALID | 65535);
+	assert_int_equal(queue_read(0, NPU_REG_EVENT_RAISED), 0x00000201);
+
+	/* The next read goes on from there, and only then comes round again. */
+	queue_run(0, ring + 1, sizeof(ring[1]));
+	await_status(0, NPU_STATUS_IDLE);
+	assert_int_equal(queue_read(0, NPU_REG_EVENT_RAISED), 0xfff08000);
+	assert_int_equal(queue_read(0, NPU_REG_EVENT_RAISED), 0x00000200);
 	assert_int_equal(queue_read(0, NPU_REG_EVENT_RAISED), 0);
 }
 

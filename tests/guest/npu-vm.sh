@@ -54,6 +54,24 @@ test_a_timeout_a_panic_and_a_warning_are_told_apart() {
 	contains stderr "WARNING: a drill"
 }
 
+test_ending_npu_vm_ends_the_guest() {
+	local pid
+
+	mkfifo output
+	npu-vm -- sh -c 'echo started; sleep 1000' >output &
+	pid=$!
+	exec 3<output
+	read -r -u 3
+	kill "$pid"
+	# QEMU holds the pipe too, so it ends only when QEMU has gone.
+	timeout 30 cat <&3
+}
+
+test_bounced_memory_is_refused() {
+	expect 1 npu-vm --append swiotlb=force -- npuctl run "$schedule"
+	contains stderr "Operation not supported"
+}
+
 test_bad_usage_and_bad_machines() {
 	expect 2 npu-vm --cpus none
 	expect 2 npu-vm --fast

@@ -120,6 +120,25 @@ NPU_TEST(raised_events_are_taken_once_and_cause_no_storm)
 	EXPECT_EQ(-ETIME, take_event(C, C->queue, -1, 10));
 }
 
+/* The job raises every event in turn, from one buffer that is bound again and again. */
+NPU_TEST(a_flood_of_events_loses_none_and_is_masked)
+{
+	const uint64_t size = NPU_EVENT_COUNT * sizeof(union unit), rounds = 64;
+	struct drm_npu_job job = { .vm = C->vm, .address = UNMAPPED, .size = rounds * size };
+	struct buffer flood = make_buffer(C, size);
+	unsigned long interrupts = interrupt_count();
+
+	for (uint32_t event = 0; event < NPU_EVENT_COUNT; event++)
+		((union unit *)flood.words)[event] = raise_event(event);
+	for (uint64_t i = 0; i < rounds; i++)
+		ASSERT_EQ(0, bind_at(C, flood.handle, UNMAPPED + i * size, size, 0));
+
+	ASSERT_EQ(0, run(C, C->queue, job));
+	EXPECT_LT(interrupt_count() - interrupts, 20);
+	for (int event = 0; event < NPU_EVENT_COUNT; event += 257)
+		ASSERT_EQ(event, take_event(C, C->queue, event, 0));
+}
+
 NPU_TEST(a_full_host_queue_gives_eagain)
 {
 	struct drm_npu_job blocked = job_of(C, wait_event(1));

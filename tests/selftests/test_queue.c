@@ -189,6 +189,19 @@ NPU_TEST(more_queues_than_the_device_has_all_run)
 	}
 }
 
+NPU_TEST(one_client_cannot_take_every_hardware_queue)
+{
+	struct drm_npu_queue_create longest = { .budget_ms = C->info.max_budget_ms };
+	struct drm_npu_job endless = endless_job(C);
+	struct client other;
+
+	for (uint32_t i = 0; i < C->info.hw_queues; i++)
+		ASSERT_EQ(1, submit(C, make_queue(C, longest), endless));
+	client_open(&other);
+	EXPECT_EQ(0, run(&other, other.queue, copy_job(&other)));
+	client_close(&other);
+}
+
 NPU_TEST(an_idle_queue_holds_no_hardware_queue)
 {
 	struct drm_npu_job job = job_of(C, noop());

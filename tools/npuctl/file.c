@@ -90,6 +90,18 @@ static void open_temporary(struct output *output, const struct stat *existing)
 	fchmod(output->fd, existing ? existing->st_mode & 0777 : 0666 & ~mask);
 }
 
+/* The data gets the standard output to itself, and the report goes to the standard error. */
+static int take_stdout(void)
+{
+	static int original = -1;
+
+	if (original < 0) {
+		original = dup(STDOUT_FILENO);
+		dup2(STDERR_FILENO, STDOUT_FILENO);
+	}
+	return dup(original);
+}
+
 struct output *output_open(const char *path)
 {
 	struct output *output = check_memory(calloc(1, sizeof(*output)));
@@ -101,7 +113,9 @@ struct output *output_open(const char *path)
 	*outputs_end = output;
 	outputs_end = &output->next;
 
-	if (exists && (!S_ISREG(status.st_mode) || !strcmp(path, "/dev/stdout")))
+	if (!strcmp(path, "/dev/stdout"))
+		output->fd = take_stdout();
+	else if (exists && !S_ISREG(status.st_mode))
 		output->fd = open(path, O_WRONLY | O_APPEND | O_CLOEXEC);
 	else
 		open_temporary(output, exists ? &status : NULL);

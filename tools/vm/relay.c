@@ -185,6 +185,8 @@ int main(int argc, char **argv)
 
 	if (!count || count + 5 >= (unsigned long)argc)
 		errx(EXIT_FAILURE, "this is a part of npu-vm, which is the command to run");
+	/* Whatever ends npu-vm ends the guest. */
+	prctl(PR_SET_PDEATHSIG, SIGTERM);
 	status_file = argv[3];
 	channel = start_qemu(argv + 5, count);
 

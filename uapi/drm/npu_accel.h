@@ -183,7 +183,8 @@ struct drm_npu_vm_destroy {
  * @flags: DRM_NPU_BIND_*.
  * @pad: Zero.
  *
- * Gives EEXIST if the range overlaps a binding.
+ * Gives EEXIST if the range overlaps a binding, and EOPNOTSUPP if the device
+ * could reach the buffer only through a bounce buffer or without coherence.
  */
 struct drm_npu_vm_bind {
 	__u32 vm;

@@ -70,14 +70,16 @@
 #define NPU_REG_ERROR_ADDR_LO 0x48
 #define NPU_REG_ERROR_ADDR_HI 0x4c
 
-#define NPU_REG_ERROR_OFFSET   0x80
-#define NPU_REG_ERROR_DETAIL   0x84
-#define NPU_REG_EVENT_SIGNAL   0x88
-#define NPU_REG_EVENT_CLEAR    0x8c
-#define NPU_REG_EVENT_RAISED   0x90
-#define NPU_EVENT_RAISED_VALID 0x80000000
-#define NPU_EVENT_RAISED_ID    0x0000ffff
-#define NPU_REG_PROGRESS       0x94
+#define NPU_REG_ERROR_OFFSET 0x80
+#define NPU_REG_ERROR_DETAIL 0x84
+#define NPU_REG_EVENT_SIGNAL 0x88
+#define NPU_REG_EVENT_CLEAR  0x8c
+#define NPU_REG_EVENT_RAISED 0x90
+/* A read takes up to 16 events: a bit for each of a group's. 0 if none is raised. */
+#define NPU_EVENT_GROUP_SIZE	      16
+#define NPU_EVENT_GROUP_BITS	      0x0000ffff
+#define NPU_EVENT_GROUP_FIRST(raised) ((raised) >> 16)
+#define NPU_REG_PROGRESS	      0x94
 
 /* The command block. The bits of its status and enable are NPU_CMD_ERR_*. */
 #define NPU_REG_CMD_PORT       0xa0

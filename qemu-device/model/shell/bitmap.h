@@ -32,19 +32,31 @@ static inline bool npu_bitmap_take(struct npu_bitmap *bitmap, unsigned int bit)
 	return was_set;
 }
 
-/* Takes the lowest bit that is set, or returns -1. */
-static inline int npu_bitmap_take_first(struct npu_bitmap *bitmap)
+/* The lowest bit that is set in the words from @word on, or -1. */
+static inline int npu_bitmap_find(const struct npu_bitmap *bitmap, int word)
 {
-	for (int i = 0; i < NPU_BITMAP_WORDS / 64; i++) {
-		if (bitmap->summary[i]) {
-			int word = i * 64 + __builtin_ctzll(bitmap->summary[i]);
-			int bit = word * 64 + __builtin_ctzll(bitmap->word[word]);
+	for (; word < NPU_BITMAP_WORDS; word = word / 64 * 64 + 64) {
+		uint64_t later = bitmap->summary[word / 64] >> word % 64;
 
-			npu_bitmap_take(bitmap, bit);
-			return bit;
+		if (later) {
+			word += __builtin_ctzll(later);
+			return word * 64 + __builtin_ctzll(bitmap->word[word]);
 		}
 	}
 	return -1;
+}
+
+/* Takes the first bit that is set from @from on, going round; or returns -1. */
+static inline int npu_bitmap_take_next(struct npu_bitmap *bitmap, int from)
+{
+	uint64_t rest = bitmap->word[from / 64] >> from % 64;
+	int bit = rest ? from + __builtin_ctzll(rest) : npu_bitmap_find(bitmap, from / 64 + 1);
+
+	if (bit < 0)
+		bit = npu_bitmap_find(bitmap, 0);
+	if (bit >= 0)
+		npu_bitmap_take(bitmap, bit);
+	return bit;
 }
 
 static inline void npu_bitmap_clear(struct npu_bitmap *bitmap)

@@ -46,12 +46,27 @@ static bool read_pair(const struct npu_queue_regs *regs, unsigned int offset, ui
 	}
 }
 
+/* Going round the groups, so that a job which keeps raising low ids hides no others. */
+static uint32_t take_raised(struct npu_queue *queue)
+{
+	int event = npu_bitmap_take_next(&queue->raised, queue->regs.next_raised);
+	uint32_t first, bits;
+
+	if (event < 0)
+		return 0;
+	first = event - event % NPU_EVENT_GROUP_SIZE;
+	bits = 1U << (event - first);
+	for (unsigned int i = 0; i < NPU_EVENT_GROUP_SIZE; i++)
+		bits |= npu_bitmap_take(&queue->raised, first + i) << i;
+	queue->regs.next_raised = (first + NPU_EVENT_GROUP_SIZE) % NPU_EVENT_COUNT;
+	return first << 16 | bits;
+}
+
 /* The reads below give -1 where there is nothing to read. */
 static int64_t read_queue(struct npu_model *model, struct npu_queue *queue, unsigned int offset)
 {
 	const struct npu_queue_regs *regs = &queue->regs;
 	uint64_t pair;
-	int event;
 
 	switch (offset) {
 	case NPU_REG_VERSION:
@@ -80,8 +95,7 @@ static int64_t read_queue(struct npu_model *model, struct npu_queue *queue, unsi
 	case NPU_REG_ERROR_DETAIL:
 		return regs->fault.detail;
 	case NPU_REG_EVENT_RAISED:
-		event = npu_bitmap_take_first(&queue->raised);
-		return event < 0 ? 0 : NPU_EVENT_RAISED_VALID | event;
+		return take_raised(queue);
 	case NPU_REG_PROGRESS:
 		return regs->progress;
 	case NPU_REG_CMD_STATUS:

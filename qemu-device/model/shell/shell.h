@@ -33,6 +33,7 @@ struct npu_queue_regs {
 	bool halted;
 	bool blocked;
 	uint32_t awaited;
+	int next_raised;
 	struct npu_fault fault;
 	uint32_t fault_offset;
 	uint32_t progress;
