@@ -3,7 +3,8 @@ project('npurt', 'c',
   version: '0.1.0',
   license: ['MIT', 'GPL-2.0-only'],
   meson_version: '>= 1.0',
-  default_options: ['c_std=gnu11', 'buildtype=debugoptimized', 'warning_level=2', 'werror=true'])
+  default_options: ['c_std=gnu11', 'buildtype=debugoptimized', 'warning_level=2', 'werror=true',
+    'libdir=lib'])
 
 if host_machine.endian() != 'little' or meson.get_compiler('c').sizeof('void *') != 8
   error('npurt needs a 64-bit little-endian machine')
