@@ -323,7 +323,7 @@ int main(void)
 	const struct CMUnitTest tests[] = {
 		jury_test(test_any_length),
 		jury_test(test_long_rows),
-		cmocka_unit_test_setup_teardown(test_huge_row, rig_setup, rig_teardown),
+		rig_test(test_huge_row),
 		jury_test(test_every_value_in_a_pair),
 		jury_test(test_a_row_gives_the_same_bytes_alone),
 		jury_test(test_softmax_descriptor),

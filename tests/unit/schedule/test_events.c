@@ -90,7 +90,7 @@ struct graph {
 /* Plays the stream: no wait hangs, no signal is lost, and each producer's signals precede its consumers. */
 static void check_stream(const struct graph *graph, const uint8_t *bytes, size_t size)
 {
-	uint32_t *position = calloc(graph->ops, sizeof(*position)), ran = 0, waits = 0;
+	uint32_t *position = calloc(graph->ops + 1, sizeof(*position)), ran = 0, waits = 0;
 	static bool set[65536];
 
 	if (!position)
