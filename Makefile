@@ -29,7 +29,9 @@ install:
 clean:
 	rm -rf build
 
+# The harness is copied, so that the build outlives the cache.
 tests-built:
 	@tools/setup/packages build test
-	@source=$$(tools/setup/kernel-scripts) && \
-		tools/setup/userspace -Dtests=true -Dkselftest="$$source/tools/testing/selftests"
+	@source=$$(tools/setup/kernel-scripts) && install -CD -m 644 -t build/kselftest \
+		"$$source"/tools/testing/selftests/kselftest*.h
+	@tools/setup/userspace -Dtests=true -Dkselftest='$(CURDIR)/build/kselftest'
