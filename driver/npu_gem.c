@@ -50,6 +50,10 @@ static bool npu_gem_is_coherent(struct drm_device *drm, struct sg_table *sgt)
 	struct scatterlist *segment;
 	unsigned int i;
 
+	/* DMA debugging makes every mapping through an IOMMU ask for it. */
+	if (IS_ENABLED(CONFIG_DMA_API_DEBUG) && device_iommu_mapped(drm->dev))
+		return true;
+
 	for_each_sgtable_dma_sg(sgt, segment, i) {
 		if (dma_need_sync(drm->dev, sg_dma_address(segment))) {
 			drm_err_once(drm, "cannot use memory that is bounced, or not coherent\n");
