@@ -183,7 +183,7 @@ void note_copy(struct schedule *s, struct operand dst, struct operand src)
 		s->notes.at[group_of(s, dst.index)].group = group_of(s, src.index);
 }
 
-static size_t type_size(enum npurt_type type)
+size_t type_size(enum npurt_type type)
 {
 	return type == NPURT_FP32 ? sizeof(float) : npu_dtype_size(type);
 }

@@ -47,13 +47,6 @@ void fields_fail(struct fields *f, const struct node *node, const char *format, 
 PRINTF_LIKE(3, 4)
 void fields_warn(struct fields *f, const struct node *node, const char *format, ...);
 
-/* Records the outcome of a call that sets the error itself. */
-static inline void fields_check(struct fields *f, int ret)
-{
-	if (!f->error)
-		f->error = ret;
-}
-
 /* A value with its key. Its node is NULL if it is absent or null, or after an error. */
 struct field {
 	const char *key;

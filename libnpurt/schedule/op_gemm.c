@@ -74,7 +74,7 @@ static struct matrix read_matrix(struct gemm *g, const char *key, const char *pi
 				 uint64_t rows, uint64_t columns, bool transposed,
 				 enum npurt_type type)
 {
-	uint64_t element = type == NPURT_FP32 ? sizeof(float) : npu_dtype_size(type);
+	uint64_t element = type_size(type);
 	bool by_column = g->col_major != transposed;
 	struct matrix matrix = { .operand = as_buffer(g->s, g->f, required(g->f, key)) };
 	struct field pitch = needs_units(g, pitch_key, 2);

@@ -71,6 +71,7 @@ static inline struct listing *listing_of(struct schedule *s)
 /* buffers.c */
 int read_buffer(struct schedule *s, const struct node *item);
 int finish_buffers(struct schedule *s);
+size_t type_size(enum npurt_type type);
 void settle_buffer_types(struct schedule *s);
 
 /* Rows of bytes in memory, as an op reads or writes them. */

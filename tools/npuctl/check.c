@@ -15,7 +15,7 @@ struct npurt_program *read_program(const char *path)
 	return program;
 }
 
-static size_t count_buffers(const struct npurt_program *program)
+size_t count_buffers(const struct npurt_program *program)
 {
 	size_t count = 0;
 

@@ -97,5 +97,6 @@ json_object *runs_json(const struct runs *runs, const struct npurt_device *devic
 
 /* check.c */
 struct npurt_program *read_program(const char *path);
+size_t count_buffers(const struct npurt_program *program);
 
 #endif /* NPUCTL_H */

@@ -120,10 +120,8 @@ static void fill_buffers(struct session *s, const struct transfer *inputs)
 static void save_buffers(struct session *s)
 {
 	const struct npurt_buffer_info *buffer;
-	size_t count = 0;
+	size_t count = count_buffers(s->program);
 
-	while (npurt_program_buffer(s->program, count))
-		count++;
 	s->saved = check_memory(calloc(count + 1, sizeof(*s->saved)));
 	for (size_t i = 0; (buffer = npurt_program_buffer(s->program, i)); i++)
 		s->saved[i] = memcpy(check_memory(malloc(buffer->size)), buffer->data,
