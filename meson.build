@@ -10,7 +10,8 @@ if host_machine.endian() != 'little' or meson.get_compiler('c').sizeof('void *')
   error('npurt needs a 64-bit little-endian machine')
 endif
 
-common_args = ['-D_GNU_SOURCE', '-Wshadow', '-Wmissing-prototypes', '-Wstrict-prototypes', '-Wvla']
+common_args = ['-D_GNU_SOURCE', '-Wshadow', '-Wmissing-prototypes', '-Wstrict-prototypes', '-Wvla',
+  '-Wno-missing-field-initializers']
 add_project_arguments(common_args, language: 'c')
 add_project_arguments(common_args, language: 'c', native: true)
 if get_option('fuzzers')

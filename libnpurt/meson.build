@@ -6,6 +6,7 @@ npurt_sources = assembler_sources + files(
   'core/buffer.c', 'core/cmdbuf.c', 'core/device.c', 'core/job.c', 'core/listing.c',
   'core/program.c', 'core/program_load.c', 'core/queue.c',
   'dpu/assemble.c', 'dpu/code.c', 'dpu/disassemble.c', 'dpu/emit.c',
+  'mesh/lane.c', 'mesh/mesh.c', 'mesh/report.c', 'mesh/route.c',
   'schedule/buffers.c', 'schedule/events.c', 'schedule/fields.c', 'schedule/footprint.c',
   'schedule/link.c', 'schedule/op_dma.c', 'schedule/op_dpu.c', 'schedule/op_gemm.c',
   'schedule/op_vec.c', 'schedule/order.c', 'schedule/schedule.c', 'schedule/tree.c',
@@ -21,7 +22,7 @@ npurt_lib = library('npurt', npurt_sources,
 
 npurt = declare_dependency(link_with: npurt_lib, include_directories: [npurt_includes, uapi])
 
-install_headers('include/npurt.h')
+install_headers('include/npurt.h', 'include/npurt-mesh.h')
 import('pkgconfig').generate(npurt_lib, description: 'Runtime for the NPU and its simulator')
 
 subdir('examples')

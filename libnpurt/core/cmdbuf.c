@@ -62,37 +62,23 @@ int npurt_cmdbuf_add(struct npurt_cmdbuf *cmdbuf, const void *descriptors, size_
 
 int npurt_cmdbuf_copy(struct npurt_cmdbuf *cmdbuf, uint64_t dst, uint64_t src, size_t bytes)
 {
-	const struct npu_desc_copy desc = {
-		.header = { .opcode = NPU_OP_DMA_COPY, .size = 1 },
-		.src = src,
-		.dst = dst,
-		.bytes = bytes,
-	};
+	struct listing *listing = open_listing(cmdbuf);
 
 	if (bytes > UINT32_MAX)
 		return fail(EINVAL, "one copy cannot move %zu bytes: its size is 32 bits", bytes);
-	return npurt_cmdbuf_add(cmdbuf, &desc, sizeof(desc));
+	return listing ? listing_add_copy(listing, dst, src, bytes) : -EBUSY;
 }
 
 int npurt_cmdbuf_gemm(struct npurt_cmdbuf *cmdbuf, enum npu_dtype dtype, uint64_t c, uint64_t a,
 		      uint64_t b, uint32_t m, uint32_t n, uint32_t k)
 {
-	const struct npu_desc_gemm desc = {
-		.header = { .opcode = NPU_OP_GEMM,
-			    .flags = NPU_FLAGS(NPU_LAYOUT_ROW_MAJOR, dtype),
-			    .size = 2,
-			    .tag = dtype == NPU_DTYPE_INT32 ? NPU_GEMM_WIDE : 0 },
-		.a = a,
-		.b = b,
-		.c = c,
-		.m = m,
-		.n = n,
-		.k = k,
-	};
+	uint32_t options = dtype == NPU_DTYPE_INT32 ? NPU_GEMM_WIDE : 0;
+	const struct dense_gemm gemm = { dtype, options, c, a, b, m, n, k };
+	struct listing *listing = open_listing(cmdbuf);
 
 	if ((unsigned int)dtype >= NPU_DTYPES)
 		return fail(EINVAL, "there is no dtype %u", dtype);
-	return npurt_cmdbuf_add(cmdbuf, &desc, (size_t)desc.header.size * NPU_DESC_UNIT);
+	return listing ? listing_add_gemm(listing, &gemm) : -EBUSY;
 }
 
 int npurt_cmdbuf_signal(struct npurt_cmdbuf *cmdbuf, unsigned int event, bool raise)

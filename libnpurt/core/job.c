@@ -80,7 +80,10 @@ static void explain_fault(const struct npurt_job *job, const struct origin *orig
 			  result->detail);
 	else if (result->error == NPU_ERR_BAD_DESCRIPTOR)
 		set_error(origin->place, "%s: the field at byte %u", name, result->detail);
-	else if (result->error == NPU_ERR_INVALID_OPCODE || result->error == NPU_ERR_PRIVILEGED)
+	else if (result->error == NPU_ERR_MESH_LIMIT)
+		set_error(origin->place, "%s, whose limit here is %u", name, result->detail);
+	else if (result->error == NPU_ERR_INVALID_OPCODE || result->error == NPU_ERR_PRIVILEGED ||
+		 result->error == NPU_ERR_MISPLACED)
 		set_error(origin->place, "%s (0x%02x)", name, result->detail);
 	else if (in_dpu && result->detail < origin->code_words &&
 		 origin->code_lines[result->detail])
@@ -115,6 +118,8 @@ static int explain(const struct npurt_job *job)
 		explain_dropped(result->dropped, origin->place);
 		break;
 	case NPURT_FAULT:
+		if (job->work->explain && job->work->explain(job->work, result, origin->place))
+			return -EIO;
 		explain_fault(job, origin);
 		break;
 	case NPURT_CANCELLED:

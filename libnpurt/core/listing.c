@@ -25,11 +25,17 @@ int listing_mark(struct listing *listing, struct origin origin)
 const struct origin *listing_origin(const struct listing *listing, uint32_t offset)
 {
 	static const struct origin none;
+	size_t low = 0, high = listing->origins.count;
 
-	for (size_t i = listing->origins.count; i--;)
-		if (listing->origins.at[i].offset <= offset)
-			return &listing->origins.at[i];
-	return &none;
+	while (low < high) {
+		size_t middle = (low + high) / 2;
+
+		if (listing->origins.at[middle].offset <= offset)
+			low = middle + 1;
+		else
+			high = middle;
+	}
+	return low ? &listing->origins.at[low - 1] : &none;
 }
 
 int listing_add(struct listing *listing, const void *descriptors, size_t size)
@@ -37,7 +43,8 @@ int listing_add(struct listing *listing, const void *descriptors, size_t size)
 	uint8_t *to;
 
 	if (size > ((size_t)MAX_LISTING_MIB << 20) - listing->bytes.count)
-		return fail(E2BIG, "the descriptors pass the limit of %d MiB", MAX_LISTING_MIB);
+		return fail_at(E2BIG, listing_origin(listing, listing->bytes.count)->place,
+			       "the descriptors pass the limit of %d MiB", MAX_LISTING_MIB);
 	to = array_extend(&listing->bytes, size);
 	if (!to)
 		return -ENOMEM;
@@ -49,6 +56,74 @@ int listing_add(struct listing *listing, const void *descriptors, size_t size)
 int listing_add_desc(struct listing *listing, const struct npu_desc_header *header)
 {
 	return listing_add(listing, header, (size_t)header->size * NPU_DESC_UNIT);
+}
+
+int listing_take(struct listing *listing, struct listing *from)
+{
+	size_t base = listing->bytes.count;
+	int ret = listing_add(listing, from->bytes.at, from->bytes.count);
+	struct origin *origins = ret ? NULL : array_extend(&listing->origins, from->origins.count);
+
+	if (!origins)
+		return ret ?: -ENOMEM;
+	for (size_t i = 0; i < from->origins.count; i++) {
+		origins[i] = from->origins.at[i];
+		origins[i].offset += base;
+	}
+	free(from->bytes.at);
+	free(from->origins.at);
+	*from = (struct listing){ .arena = from->arena };
+	return 0;
+}
+
+void listing_truncate(struct listing *listing, size_t offset)
+{
+	listing->bytes.count = offset;
+	while (listing->origins.count &&
+	       listing->origins.at[listing->origins.count - 1].offset >= offset)
+		listing->origins.count--;
+}
+
+int listing_add_copy(struct listing *listing, uint64_t dst, uint64_t src, uint32_t bytes)
+{
+	const struct npu_desc_copy desc = {
+		.header = { .opcode = NPU_OP_DMA_COPY, .size = 1 },
+		.src = src,
+		.dst = dst,
+		.bytes = bytes,
+	};
+
+	return listing_add_desc(listing, &desc.header);
+}
+
+int listing_add_fill(struct listing *listing, uint64_t dst, uint64_t pattern, uint32_t bytes)
+{
+	const struct npu_desc_fill desc = {
+		.header = { .opcode = NPU_OP_DMA_FILL, .size = 1 },
+		.pattern = pattern,
+		.dst = dst,
+		.bytes = bytes,
+	};
+
+	return listing_add_desc(listing, &desc.header);
+}
+
+int listing_add_gemm(struct listing *listing, const struct dense_gemm *gemm)
+{
+	const struct npu_desc_gemm desc = {
+		.header = { .opcode = NPU_OP_GEMM,
+			    .flags = NPU_FLAGS(NPU_LAYOUT_ROW_MAJOR, gemm->dtype),
+			    .size = 2,
+			    .tag = gemm->options },
+		.a = gemm->a,
+		.b = gemm->b,
+		.c = gemm->c,
+		.m = gemm->m,
+		.n = gemm->n,
+		.k = gemm->k,
+	};
+
+	return listing_add_desc(listing, &desc.header);
 }
 
 int check_event(unsigned int event)

@@ -34,6 +34,23 @@ const struct origin *listing_origin(const struct listing *listing, uint32_t offs
 int listing_add(struct listing *listing, const void *descriptors, size_t size);
 /* Takes the size from the header. */
 int listing_add_desc(struct listing *listing, const struct npu_desc_header *header);
+/* Moves the descriptors and origins of @from, whose arena must last as long as @listing. */
+int listing_take(struct listing *listing, struct listing *from);
+/* Drops the descriptors from an offset on. */
+void listing_truncate(struct listing *listing, size_t offset);
+
+/* Row-major. */
+struct dense_gemm {
+	enum npu_dtype dtype;
+	/* NPU_GEMM_*. int32 needs NPU_GEMM_WIDE; NPU_EPILOGUE_ADD adds what C holds. */
+	uint32_t options;
+	uint64_t c, a, b;
+	uint32_t m, n, k;
+};
+
+int listing_add_copy(struct listing *listing, uint64_t dst, uint64_t src, uint32_t bytes);
+int listing_add_fill(struct listing *listing, uint64_t dst, uint64_t pattern, uint32_t bytes);
+int listing_add_gemm(struct listing *listing, const struct dense_gemm *gemm);
 int listing_add_event(struct listing *listing, enum npu_opcode opcode, unsigned int event,
 		      bool irq);
 int listing_add_dpu_load(struct listing *listing, unsigned int start, const uint32_t *words,

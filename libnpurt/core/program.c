@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: MIT
 #include "core/program.h"
 #include "core/queue.h"
+#include "mesh/mesh.h"
 
 static void release(struct work *work)
 {
@@ -13,13 +14,23 @@ static void release(struct work *work)
 		backend->ops->memory_destroy(backend, &program->memory);
 		npurt_device_close(work->device);
 	}
+	mesh_free(program->mesh);
 	listing_free(&work->listing);
 	warnings_free(&program->warnings);
 	names_free(&program->buffer_names);
 	free(program->buffers.at);
 	free(program->extents.at);
 	free(program->events.at);
+	free(program->layout.regions);
+	free(program->layout.offsets);
 	free(program);
+}
+
+static bool explain(const struct work *work, const struct npurt_result *result, struct place place)
+{
+	const struct npurt_program *program = container_of(work, struct npurt_program, work);
+
+	return program->mesh && mesh_explain(program->mesh, result, place);
 }
 
 int program_new(const char *file, struct npurt_program **result)
@@ -30,6 +41,7 @@ int program_new(const char *file, struct npurt_program **result)
 		return -ENOMEM;
 	program->work.refs = 1;
 	program->work.release = release;
+	program->work.explain = explain;
 	program->file = arena_string(&program->work.listing.arena, file, strlen(file));
 	if (!program->file) {
 		free(program);

@@ -10,6 +10,14 @@ struct extent {
 	uint64_t start, end;
 };
 
+/* Whole pages that are bound together, and where each run of them is in the allocation. */
+struct layout {
+	struct extent *regions;
+	uint64_t *offsets;
+	size_t count;
+	uint64_t size;
+};
+
 struct npurt_program {
 	/* The listing's arena holds every name here too. */
 	struct work work;
@@ -28,11 +36,17 @@ struct npurt_program {
 	 */
 	size_t size;
 
+	/* For a program that runs on the mesh; otherwise NULL. */
+	struct mesh *mesh;
+
 	/* Once loaded: the buffers, then the descriptors. */
 	struct memory memory;
+	struct layout layout;
 };
 
 int program_new(const char *file, struct npurt_program **program);
+/* The bytes at an address within the extents of a loaded program. */
+void *program_data(const struct npurt_program *program, uint64_t address);
 /* The extent that holds an address, or NULL. */
 const struct extent *find_extent(const struct extent *extents, size_t count, uint64_t address);
 

@@ -1,14 +1,20 @@
 // SPDX-License-Identifier: MIT
 /* A program gets one allocation, whose parts are bound where its buffers say. */
+#include <npurt-mesh.h>
+
 #include "core/program.h"
 
-/* Whole pages that are bound together, and where each run of them is in the allocation. */
-struct layout {
-	struct extent *regions;
-	uint64_t *offsets;
-	size_t count;
-	uint64_t size;
-};
+static int check_mesh(const struct npurt_program *program, const struct npurt_device *device)
+{
+	unsigned int needed = npurt_program_mesh_side(program), side = device->info.mesh_side;
+
+	if (needed <= side)
+		return 0;
+	return fail_at(EOPNOTSUPP, ((struct place){ program->file }),
+		       "needs a mesh of %ux%u tiles, and %s has %ux%u; run it on the sim, or "
+		       "give the guest a larger mesh with npu-vm --npu mesh=%u",
+		       needed, needed, device->info.name, side, side, needed);
+}
 
 static int check_caps(const struct npurt_program *program, const struct npurt_device *device)
 {
@@ -25,7 +31,7 @@ static int check_caps(const struct npurt_program *program, const struct npurt_de
 			const struct origin *origin = listing_origin(listing, offset);
 
 			return fail_at(EOPNOTSUPP, origin->place, "op %s: %s cannot run a %s",
-				       origin->op, device->info.name, info->name);
+				       origin->op ?: info->name, device->info.name, info->name);
 		}
 	}
 	return 0;
@@ -88,6 +94,15 @@ static int bind_all(struct npurt_program *program, struct backend *backend,
 	return ret;
 }
 
+void *program_data(const struct npurt_program *program, uint64_t address)
+{
+	const struct layout *layout = &program->layout;
+	const struct extent *region = find_extent(layout->regions, layout->count, address);
+
+	return program->memory.data + layout->offsets[region - layout->regions] +
+	       (address - region->start);
+}
+
 static int load(struct npurt_program *program, struct npurt_device *device, struct layout *layout)
 {
 	const struct listing *listing = &program->work.listing;
@@ -109,14 +124,9 @@ static int load(struct npurt_program *program, struct npurt_device *device, stru
 			       device->info.name, strerror(-ret));
 
 	memcpy(program->memory.data + layout->size, listing->bytes.at, listing->bytes.count);
-	for (size_t i = 0; i < program->buffers.count; i++) {
-		struct npurt_buffer_info *buffer = &program->buffers.at[i];
-		const struct extent *region = find_extent(layout->regions, layout->count,
-							  buffer->address);
-
-		buffer->data = program->memory.data + layout->offsets[region - layout->regions] +
-			       (buffer->address - region->start);
-	}
+	program->layout = *layout;
+	for (size_t i = 0; i < program->buffers.count; i++)
+		program->buffers.at[i].data = program_data(program, program->buffers.at[i].address);
 	program->work.device = device_get(device);
 	return 0;
 }
@@ -129,14 +139,16 @@ int npurt_program_load(struct npurt_program *program, struct npurt_device *devic
 	if (program->work.device)
 		return fail_at(EBUSY, ((struct place){ program->file, 0 }),
 			       "the program is already loaded");
-	ret = check_caps(program, device);
+	ret = check_mesh(program, device) ?: check_caps(program, device);
 	if (ret)
 		return ret;
 
 	layout.regions = zalloc(program->extents.count, sizeof(*layout.regions));
 	layout.offsets = zalloc(program->extents.count, sizeof(*layout.offsets));
 	ret = layout.regions && layout.offsets ? load(program, device, &layout) : -ENOMEM;
-	free(layout.regions);
-	free(layout.offsets);
+	if (ret) {
+		free(layout.regions);
+		free(layout.offsets);
+	}
 	return ret;
 }

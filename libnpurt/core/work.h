@@ -10,6 +10,9 @@ struct work {
 	/* The user's, and one for each job. */
 	atomic_uint refs;
 	void (*release)(struct work *work);
+	/* Optional. Sets the whole error for a fault that it can say more about, or gives false. */
+	bool (*explain)(const struct work *work, const struct npurt_result *result,
+			struct place place);
 	struct listing listing;
 
 	/* Where the descriptors are, once they are on a device. */

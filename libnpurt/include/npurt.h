@@ -49,13 +49,15 @@ struct npurt_queue;
  * @file: The input that it is about, or NULL.
  * @line: The line there, from 1, or 0.
  * @cause: What is wrong. Valid UTF-8, without control characters.
- * @text: All three, as "file:line: cause".
+ * @text: All of it, as "file:line: cause" or "file:line:column: cause".
+ * @column: The column in the line, from 1, or 0.
  */
 struct npurt_diag {
 	const char *file;
 	unsigned int line;
 	const char *cause;
 	const char *text;
+	unsigned int column;
 };
 
 /**
@@ -83,6 +85,7 @@ const char *npurt_version(void);
  * @max_pending_jobs: How many unfinished jobs a queue holds.
  * @default_budget_ms: A job's running time, unless its queue sets another.
  * @max_budget_ms: The most that a queue can set.
+ * @mesh_side: The tiles along a side of its mesh, or 0 if it has none.
  */
 struct npurt_device_info {
 	const char *name;
@@ -94,6 +97,7 @@ struct npurt_device_info {
 	uint32_t max_pending_jobs;
 	uint32_t default_budget_ms;
 	uint32_t max_budget_ms;
+	uint32_t mesh_side;
 };
 
 /**

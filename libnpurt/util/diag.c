@@ -11,14 +11,14 @@
 struct diag_text {
 	struct npurt_diag diag;
 	char file[PART_SIZE];
-	char text[2 * PART_SIZE + 16];
+	char text[2 * PART_SIZE + 32];
 };
 
 static _Thread_local struct diag_text last_error;
 
 const struct npurt_diag *npurt_error(void)
 {
-	static const struct npurt_diag none = { NULL, 0, "no error", "no error" };
+	static const struct npurt_diag none = { .cause = "no error", .text = "no error" };
 
 	return last_error.diag.text ? &last_error.diag : &none;
 }
@@ -53,11 +53,13 @@ static void compose(struct diag_text *out, struct place place, const char *cause
 		memcpy(out->file, out->text, used + 1);
 		if (place.line)
 			used += snprintf(out->text + used, 12, ":%u", place.line);
+		if (place.column)
+			used += snprintf(out->text + used, 12, ":%u", place.column);
 		used += snprintf(out->text + used, 3, ": ");
 	}
 	copy_printable(out->text + used, cause);
 	out->diag = (struct npurt_diag){ place.file ? out->file : NULL, place.line,
-					 out->text + used, out->text };
+					 out->text + used, out->text, place.column };
 }
 
 void set_error(struct place place, const char *format, ...)
@@ -80,7 +82,26 @@ void prefix_error(const char *format, ...)
 	va_start(arguments, format);
 	vsnprintf(prefix, sizeof(prefix), format, arguments);
 	va_end(arguments);
-	set_error((struct place){ error->file, error->line }, "%s: %s", prefix, error->cause);
+	set_error((struct place){ error->file, error->line, error->column }, "%s: %s", prefix,
+		  error->cause);
+}
+
+static int copy_diag(struct npurt_diag *to, const struct npurt_diag *from, struct arena *arena)
+{
+	*to = *from;
+	to->file = from->file ? arena_string(arena, from->file, strlen(from->file)) : NULL;
+	to->text = arena_string(arena, from->text, strlen(from->text));
+	if ((from->file && !to->file) || !to->text)
+		return -ENOMEM;
+	to->cause = to->text + (from->cause - from->text);
+	return 0;
+}
+
+const struct npurt_diag *keep_error(struct arena *arena)
+{
+	struct npurt_diag *diag = arena_alloc(arena, sizeof(*diag));
+
+	return diag && !copy_diag(diag, npurt_error(), arena) ? diag : NULL;
 }
 
 int warn_at(struct warnings *warnings, struct place place, const char *format, ...)
@@ -100,15 +121,7 @@ int warn_at(struct warnings *warnings, struct place place, const char *format, .
 	compose(&composed, place, cause);
 
 	diag = array_extend(&warnings->list, 1);
-	if (!diag)
-		return -ENOMEM;
-	diag->line = place.line;
-	diag->file = arena_string(&warnings->text, composed.file, strlen(composed.file));
-	diag->text = arena_string(&warnings->text, composed.text, strlen(composed.text));
-	if (!diag->file || !diag->text)
-		return -ENOMEM;
-	diag->cause = diag->text + (composed.diag.cause - composed.text);
-	return 0;
+	return diag ? copy_diag(diag, &composed.diag, &warnings->text) : -ENOMEM;
 }
 
 const struct npurt_diag *warnings_get(const struct warnings *warnings, size_t index)

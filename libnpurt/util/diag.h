@@ -7,13 +7,13 @@
 
 #include "util/util.h"
 
-/* A line of an input. Either part may be missing. */
+/* A spot in an input. Any part may be missing. */
 struct place {
 	const char *file;
-	unsigned int line;
+	unsigned int line, column;
 };
 
-#define NOWHERE ((struct place){ NULL, 0 })
+#define NOWHERE ((struct place){ 0 })
 
 /* The arguments may point into the error that this replaces. */
 PRINTF_LIKE(2, 3) void set_error(struct place place, const char *format, ...);
@@ -37,6 +37,9 @@ static inline int fail_errno(struct place place, int error, const char *what)
 
 /* Puts what the input was about, such as "op gemm1", before the cause of the current error. */
 PRINTF_LIKE(1, 2) void prefix_error(const char *format, ...);
+
+/* A copy of the current error that lasts as long as the arena; or NULL. */
+const struct npurt_diag *keep_error(struct arena *arena);
 
 /* All zeros is empty. */
 struct warnings {

@@ -34,12 +34,14 @@ static size_t count_descriptors(const struct npurt_program *program, size_t *siz
 	return count;
 }
 
-static json_object *diag_json(const struct npurt_diag *diag)
+json_object *diag_json(const struct npurt_diag *diag)
 {
 	json_object *object = check_memory(json_object_new_object());
 
 	json_add(object, "file", json_object_new_string(diag->file ? diag->file : ""));
 	json_add(object, "line", json_object_new_uint64(diag->line));
+	if (diag->column)
+		json_add(object, "column", json_object_new_uint64(diag->column));
 	json_add(object, "cause", json_object_new_string(diag->cause));
 	return object;
 }

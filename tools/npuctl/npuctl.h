@@ -98,5 +98,6 @@ json_object *runs_json(const struct runs *runs, const struct npurt_device *devic
 /* check.c */
 struct npurt_program *read_program(const char *path);
 size_t count_buffers(const struct npurt_program *program);
+json_object *diag_json(const struct npurt_diag *diag);
 
 #endif /* NPUCTL_H */

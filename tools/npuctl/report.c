@@ -51,7 +51,8 @@ void *check_memory(void *pointer)
 
 void print_warning(const struct npurt_diag *warning)
 {
-	fprintf(stderr, "%s:%u: warning: %s\n", warning->file, warning->line, warning->cause);
+	fprintf(stderr, "%.*swarning: %s\n", (int)(warning->cause - warning->text), warning->text,
+		warning->cause);
 }
 
 void json_add(json_object *object, const char *key, json_object *value)

@@ -10,9 +10,9 @@
 
 #include <npu/command.h>
 #include <npu/dpu.h>
+#include <npu/header.h>
+#include <npu/mesh.h>
 #include <npu/regs.h>
-
-#define NPU_DESC_UNIT 32
 
 enum npu_opcode {
 	NPU_OP_DMA_COPY = 0x01,
@@ -20,14 +20,31 @@ enum npu_opcode {
 	NPU_OP_DMA_GATHER = 0x03,
 	NPU_OP_DMA_SCATTER = 0x04,
 	NPU_OP_DMA_ND = 0x05,
+	NPU_OP_DMA_FILL = 0x06,
 	NPU_OP_GEMM = 0x10,
 	NPU_OP_VEC = 0x11,
 	NPU_OP_SOFTMAX = 0x12,
 	NPU_OP_EVENT_SIGNAL = 0x20,
 	NPU_OP_EVENT_WAIT = 0x21,
 	NPU_OP_NOOP = 0x30,
+	NPU_OP_TRACE = 0x31,
 	NPU_OP_DPU_LOAD = 0x40,
 	NPU_OP_DPU_RUN = 0x41,
+	/* <npu/mesh.h> has the layouts of these. */
+	NPU_OP_LAUNCH = 0x50,
+	NPU_OP_LANE = 0x51,
+	NPU_OP_MAILBOX = 0x52,
+	NPU_OP_ROUTE = 0x53,
+	NPU_OP_LOCK = 0x54,
+	NPU_OP_CACHE = 0x55,
+	NPU_OP_SEND = 0x58,
+	NPU_OP_RECEIVE = 0x59,
+	NPU_OP_ACQUIRE = 0x5a,
+	NPU_OP_RELEASE = 0x5b,
+	NPU_OP_LOOP = 0x5c,
+	NPU_OP_LOOP_END = 0x5d,
+	NPU_OP_DELAY = 0x5e,
+	NPU_OP_ACCESS = 0x5f,
 	/* From here up, only a ring may hold them. */
 	NPU_OP_PRIVILEGED = 0x80,
 	NPU_OP_CALL = 0x80,
@@ -63,16 +80,6 @@ static inline unsigned int npu_dtype_size(unsigned int dtype)
 #define NPU_FLAGS_HIGH(flags) ((flags) >> 4)
 #define NPU_FLAGS_LOW(flags)  ((flags) % 16)
 
-struct npu_desc_header {
-	__u8 opcode;
-	__u8 flags;
-	/* In units. */
-	__u8 size;
-	__u8 zero;
-	/* Free for software, where an op gives it no meaning. */
-	__le32 tag;
-};
-
 struct npu_desc_copy {
 	struct npu_desc_header header;
 	__le64 src;
@@ -107,6 +114,15 @@ struct npu_desc_nd {
 		__le32 dst_stride;
 		__le32 zero;
 	} level[NPU_ADDRESS_LEVELS];
+};
+
+/* The pattern's eight bytes repeat from @dst on. */
+struct npu_desc_fill {
+	struct npu_desc_header header;
+	__le64 pattern;
+	__le64 dst;
+	__le32 bytes;
+	__le32 zero;
 };
 
 /* Without this flag, the contiguous side is the queue's staging memory. */
@@ -259,6 +275,15 @@ struct npu_desc_bare {
 	__le64 zero[3];
 };
 
+/* Records the rest of the job, as <npu/trace.h> describes. */
+struct npu_desc_trace {
+	struct npu_desc_header header;
+	__le64 address;
+	/* In records. */
+	__le32 capacity;
+	__le32 zero[3];
+};
+
 /* The size is the fewest units that hold the words, padded with zeros. */
 struct npu_desc_dpu_load {
 	struct npu_desc_header header;
@@ -369,16 +394,43 @@ union npu_desc {
 	struct npu_desc_copy copy;
 	struct npu_desc_strided strided;
 	struct npu_desc_nd nd;
+	struct npu_desc_fill fill;
 	struct npu_desc_list list;
 	struct npu_desc_gemm gemm;
 	struct npu_desc_vec vec;
 	struct npu_desc_softmax softmax;
 	struct npu_desc_bare bare;
+	struct npu_desc_trace trace;
 	struct npu_desc_dpu_load dpu_load;
 	struct npu_desc_dpu_run dpu_run;
 	struct npu_desc_call call;
+	struct npu_desc_launch launch;
+	struct npu_desc_lane lane;
+	struct npu_desc_mailbox mailbox;
+	struct npu_desc_route route;
+	struct npu_desc_cache cache;
+	struct npu_desc_transfer transfer;
+	struct npu_desc_value value;
+	struct npu_desc_access access;
 	__u8 bytes[NPU_DESC_MAX_UNITS * NPU_DESC_UNIT];
 };
+
+/* Where a descriptor may stand. */
+#define NPU_IN_RING   0x1
+#define NPU_IN_JOB    0x2
+#define NPU_IN_LAUNCH 0x4
+#define NPU_IN_LANE   0x8
+#define NPU_IN_QUEUE  (NPU_IN_RING | NPU_IN_JOB)
+#define NPU_IN_WORK   (NPU_IN_QUEUE | NPU_IN_LANE)
+
+enum npu_engine { NPU_ENGINE_NONE, NPU_ENGINE_DMA, NPU_ENGINE_GEMM, NPU_ENGINE_DPU, NPU_ENGINES };
+
+static inline const char *npu_engine_name(unsigned int engine)
+{
+	static const char *const names[NPU_ENGINES] = { "none", "DMA", "GEMM", "DPU" };
+
+	return engine < NPU_ENGINES ? names[engine] : "unknown";
+}
 
 struct npu_op_info {
 	const char *name;
@@ -388,28 +440,60 @@ struct npu_op_info {
 	__u8 flags;
 	/* The NPU_CAP_* of a device that runs the op. */
 	__u32 caps;
+	/* NPU_IN_*. */
+	__u8 places;
+	/* The enum npu_engine that it keeps busy. */
+	__u8 engine;
 };
 
 /* Gives a null pointer for an opcode that does not exist. */
 static inline const struct npu_op_info *npu_op_info(unsigned int opcode)
 {
 	static const struct npu_op_info table[NPU_OPCODES] = {
-		[NPU_OP_DMA_COPY] = { "dma_copy", 1, 1, 0, NPU_CAP_COPY },
-		[NPU_OP_DMA_STRIDED] = { "dma_strided", 1, 1, 0, NPU_CAP_STRIDED },
-		[NPU_OP_DMA_GATHER] = { "dma_gather", 1, 1, NPU_LIST_HAS_ADDRESS, NPU_CAP_GATHER },
-		[NPU_OP_DMA_SCATTER] = { "dma_scatter", 1, 1, NPU_LIST_HAS_ADDRESS,
-					 NPU_CAP_SCATTER },
-		[NPU_OP_DMA_ND] = { "dma_nd", 3, 3, 0, NPU_CAP_DMA_ND },
-		[NPU_OP_GEMM] = { "gemm", 1, 3, 0xff, NPU_CAP_GEMM },
-		[NPU_OP_VEC] = { "vec_op", 1, 1, 0xff, NPU_CAP_VEC_OP },
-		[NPU_OP_SOFTMAX] = { "softmax", 1, 1, 0xf0, NPU_CAP_SOFTMAX },
-		[NPU_OP_EVENT_SIGNAL] = { "event_signal", 1, 1, NPU_EVENT_IRQ, 0 },
+		[NPU_OP_DMA_COPY] = { "dma_copy", 1, 1, 0, NPU_CAP_COPY, NPU_IN_WORK,
+				      NPU_ENGINE_DMA },
+		[NPU_OP_DMA_STRIDED] = { "dma_strided", 1, 1, 0, NPU_CAP_STRIDED, NPU_IN_WORK,
+					 NPU_ENGINE_DMA },
+		[NPU_OP_DMA_GATHER] = { "dma_gather", 1, 1, NPU_LIST_HAS_ADDRESS, NPU_CAP_GATHER,
+					NPU_IN_WORK, NPU_ENGINE_DMA },
+		[NPU_OP_DMA_SCATTER] = { "dma_scatter", 1, 1, NPU_LIST_HAS_ADDRESS, NPU_CAP_SCATTER,
+					 NPU_IN_WORK, NPU_ENGINE_DMA },
+		[NPU_OP_DMA_ND] = { "dma_nd", 3, 3, 0, NPU_CAP_DMA_ND, NPU_IN_WORK,
+				    NPU_ENGINE_DMA },
+		[NPU_OP_DMA_FILL] = { "dma_fill", 1, 1, 0, NPU_CAP_MESH, NPU_IN_WORK,
+				      NPU_ENGINE_DMA },
+		[NPU_OP_GEMM] = { "gemm", 1, 3, 0xff, NPU_CAP_GEMM, NPU_IN_WORK, NPU_ENGINE_GEMM },
+		[NPU_OP_VEC] = { "vec_op", 1, 1, 0xff, NPU_CAP_VEC_OP, NPU_IN_WORK,
+				 NPU_ENGINE_DPU },
+		[NPU_OP_SOFTMAX] = { "softmax", 1, 1, 0xf0, NPU_CAP_SOFTMAX, NPU_IN_WORK,
+				     NPU_ENGINE_DPU },
+		[NPU_OP_EVENT_SIGNAL] = { "event_signal", 1, 1, NPU_EVENT_IRQ, 0, NPU_IN_QUEUE, 0 },
 		/* The flag is accepted on a wait too, and does nothing. */
-		[NPU_OP_EVENT_WAIT] = { "event_wait", 1, 1, NPU_EVENT_IRQ, 0 },
-		[NPU_OP_NOOP] = { "noop", 1, 1, 0, 0 },
-		[NPU_OP_DPU_LOAD] = { "dpu_load", 1, NPU_DESC_MAX_UNITS, 0, NPU_CAP_DPU },
-		[NPU_OP_DPU_RUN] = { "dpu_run", 7, 7, 0, NPU_CAP_DPU },
-		[NPU_OP_CALL] = { "call", 2, 2, NPU_CALL_HOST_EVENTS, NPU_CAP_MMU },
+		[NPU_OP_EVENT_WAIT] = { "event_wait", 1, 1, NPU_EVENT_IRQ, 0, NPU_IN_QUEUE, 0 },
+		[NPU_OP_NOOP] = { "noop", 1, 1, 0, 0, NPU_IN_WORK, 0 },
+		[NPU_OP_TRACE] = { "trace", 1, 1, 0, NPU_CAP_TRACE, NPU_IN_JOB, 0 },
+		[NPU_OP_DPU_LOAD] = { "dpu_load", 1, NPU_DESC_MAX_UNITS, 0, NPU_CAP_DPU,
+				      NPU_IN_WORK, NPU_ENGINE_DPU },
+		[NPU_OP_DPU_RUN] = { "dpu_run", 7, 7, 0, NPU_CAP_DPU, NPU_IN_WORK, NPU_ENGINE_DPU },
+		[NPU_OP_LAUNCH] = { "launch", 2, 2, NPU_LAUNCH_MUST_END, NPU_CAP_MESH, NPU_IN_JOB,
+				    0 },
+		[NPU_OP_LANE] = { "lane", 1, 1, 0, NPU_CAP_MESH, NPU_IN_LAUNCH, 0 },
+		[NPU_OP_MAILBOX] = { "mailbox", 1, 1, 0, NPU_CAP_MESH, NPU_IN_LAUNCH, 0 },
+		[NPU_OP_ROUTE] = { "route", 1, NPU_DESC_MAX_UNITS, 0, NPU_CAP_MESH, NPU_IN_LAUNCH,
+				   0 },
+		[NPU_OP_LOCK] = { "lock", 1, 1, 0, NPU_CAP_MESH, NPU_IN_LAUNCH, 0 },
+		[NPU_OP_CACHE] = { "cache", 1, 1, 0, NPU_CAP_MESH, NPU_IN_LAUNCH, 0 },
+		[NPU_OP_SEND] = { "send", 1, 1, NPU_TRANSFER_STREAM, NPU_CAP_MESH, NPU_IN_LANE, 0 },
+		[NPU_OP_RECEIVE] = { "receive", 1, 1, NPU_TRANSFER_STREAM, NPU_CAP_MESH,
+				     NPU_IN_LANE, 0 },
+		[NPU_OP_ACQUIRE] = { "acquire", 1, 1, 0, NPU_CAP_MESH, NPU_IN_LANE, 0 },
+		[NPU_OP_RELEASE] = { "release", 1, 1, 0, NPU_CAP_MESH, NPU_IN_LANE, 0 },
+		[NPU_OP_LOOP] = { "loop", 1, 1, NPU_LOOP_ENDLESS, NPU_CAP_MESH, NPU_IN_LANE, 0 },
+		[NPU_OP_LOOP_END] = { "loop_end", 1, 1, 0, NPU_CAP_MESH, NPU_IN_LANE, 0 },
+		[NPU_OP_DELAY] = { "delay", 1, 1, 0, NPU_CAP_MESH, NPU_IN_LANE, 0 },
+		[NPU_OP_ACCESS] = { "access", 2, 2, NPU_ACCESS_STORE, NPU_CAP_MESH, NPU_IN_LANE,
+				    0 },
+		[NPU_OP_CALL] = { "call", 2, 2, NPU_CALL_HOST_EVENTS, NPU_CAP_MMU, NPU_IN_RING, 0 },
 	};
 
 	if (opcode >= NPU_OPCODES || !table[opcode].name)

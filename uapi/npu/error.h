@@ -23,6 +23,20 @@ enum npu_error {
 	NPU_ERR_INTERNAL = 19,
 	/* Address: the list entry that does not fit. */
 	NPU_ERR_STAGING_FULL = 20,
+	/* Detail: the opcode. */
+	NPU_ERR_MISPLACED = 21,
+	/* Detail: the most that the device has of what the descriptor asks for. */
+	NPU_ERR_MESH_LIMIT = 22,
+	/* Detail: how many lanes are blocked. The descriptor is the first one's. */
+	NPU_ERR_MESH_DEADLOCK = 23,
+	/* Detail: the lock. */
+	NPU_ERR_LOCK_NOT_HELD = 24,
+	/* Detail: the mailbox. */
+	NPU_ERR_BAD_MAILBOX = 25,
+	/* Detail: the segment, from 1, or 0 for the route's header. */
+	NPU_ERR_BAD_ROUTE = 26,
+	/* Detail: how many loops are open. */
+	NPU_ERR_LOOP_NESTING = 27,
 
 	/* Detail: the instruction's address. */
 	NPU_ERR_DPU_OPCODE = 32,
@@ -61,6 +75,13 @@ static inline const char *npu_error_name(unsigned int error)
 		[NPU_ERR_EVENT_DEADLOCK] = "wait that nothing can satisfy",
 		[NPU_ERR_INTERNAL] = "internal device error",
 		[NPU_ERR_STAGING_FULL] = "list larger than the staging memory",
+		[NPU_ERR_MISPLACED] = "descriptor out of place",
+		[NPU_ERR_MESH_LIMIT] = "launch larger than the mesh",
+		[NPU_ERR_MESH_DEADLOCK] = "deadlock",
+		[NPU_ERR_LOCK_NOT_HELD] = "release of a lock that is not held",
+		[NPU_ERR_BAD_MAILBOX] = "mailbox overwritten",
+		[NPU_ERR_BAD_ROUTE] = "bad route",
+		[NPU_ERR_LOOP_NESTING] = "loops unmatched or too deep",
 		[NPU_ERR_DPU_OPCODE] = "reserved DPU opcode",
 		[NPU_ERR_DPU_DESTINATION] = "illegal DPU destination",
 		[NPU_ERR_DPU_SOURCE] = "illegal DPU source",

@@ -38,6 +38,13 @@
 #define NPU_CAP_MMU    0x00010000
 #define NPU_CAP_DPU    0x00020000
 #define NPU_CAP_DMA_ND 0x00040000
+/* Launches, dma_fill and the mesh's limit registers. */
+#define NPU_CAP_MESH  0x00080000
+#define NPU_CAP_TRACE 0x00100000
+/* With NPU_CAP_MESH: the tiles along a side, less one. */
+#define NPU_CAP_MESH_SIDE_SHIFT 24
+#define NPU_CAP_MESH_SIDE(caps) \
+	((caps)&NPU_CAP_MESH ? ((caps) >> NPU_CAP_MESH_SIDE_SHIFT) % 16 + 1 : 0)
 
 #define NPU_REG_STATUS	   0x08
 #define NPU_STATUS_IDLE	   0x01
@@ -103,6 +110,9 @@
 #define NPU_REG_DMA_BITS       0x4004
 #define NPU_REG_DPU_WORDS      0x4008
 #define NPU_REG_CMD_FIFO_DEPTH 0x400c
+#define NPU_REG_MESH_LANES     0x4010
+#define NPU_REG_MESH_LOCKS     0x4014
+#define NPU_REG_MESH_CACHES    0x4018
 #define NPU_REG_IRQ_PENDING_LO 0x4020
 #define NPU_REG_IRQ_PENDING_HI 0x4024
 #define NPU_REG_TLB_FLUSH      0x4030
