@@ -18,6 +18,8 @@
 #include "guest.h"
 
 #define DEBUG_EXIT_PORT 0xf4
+#define CHANNEL_PORT "/dev/vport*p1"
+#define MONITOR_PORT "/dev/vport*p2"
 #define OPTIONS_9P "trans=virtio,version=9p2000.L,msize=512000,access=client"
 
 static _Noreturn void power_off(void)
@@ -61,8 +63,8 @@ static void load_modules(void)
 	globfree(&modules);
 }
 
-/* The port appears, and then connects, some time after its driver has started. */
-static int open_channel(void)
+/* A port appears, and then connects, some time after its driver has started. */
+static int open_port(const char *pattern)
 {
 	int fd = -1;
 
@@ -70,7 +72,7 @@ static int open_channel(void)
 		struct pollfd port = { .events = POLLOUT };
 		glob_t found;
 
-		if (fd < 0 && !glob("/dev/vport*", 0, NULL, &found)) {
+		if (fd < 0 && !glob(pattern, 0, NULL, &found)) {
 			fd = open(found.gl_pathv[0], O_RDWR | O_CLOEXEC);
 			globfree(&found);
 		}
@@ -78,7 +80,28 @@ static int open_channel(void)
 		if (poll(&port, 1, 0) == 1 && !(port.revents & POLLHUP))
 			return fd;
 	}
-	die("open", "the channel to the host");
+	die("open", pattern);
+}
+
+/* Gets the monitor past its greeting, so that whoever opens /dev/qmp can send commands. */
+static void prepare_monitor(void)
+{
+	static const char start[] = "{\"execute\": \"qmp_capabilities\"}\n";
+	int fd = open_port(MONITOR_PORT);
+	FILE *replies = fdopen(fd, "r");
+	char line[512] = "";
+	glob_t port;
+
+	if (!replies || !write_all(fd, start, strlen(start)))
+		die("write to", "QEMU's monitor");
+	while (!strstr(line, "\"return\""))
+		if (!fgets(line, sizeof(line), replies))
+			die("read from", "QEMU's monitor");
+	fclose(replies);
+
+	if (glob(MONITOR_PORT, 0, NULL, &port) || symlink(port.gl_pathv[0], "/dev/qmp"))
+		die("create", "/dev/qmp");
+	globfree(&port);
 }
 
 static char *copy(const char *text)
@@ -145,6 +168,10 @@ static void enter_host_files(const char *folder)
 
 	mount_or_die("proc", "/proc", "proc", 0, NULL);
 	mount_or_die("sysfs", "/sys", "sysfs", 0, NULL);
+	/* A user's own kernel need not have these. */
+	mount("debugfs", "/sys/kernel/debug", "debugfs", 0, NULL);
+	mount("tracefs", "/sys/kernel/tracing", "tracefs", 0, NULL);
+	mount("cgroup2", "/sys/fs/cgroup", "cgroup2", 0, NULL);
 	mkdir("/dev/pts", 0755);
 	mkdir("/dev/shm", 0755);
 	mount_or_die("devpts", "/dev/pts", "devpts", 0, NULL);
@@ -167,7 +194,10 @@ int main(void)
 
 	mount_or_die("devtmpfs", "/dev", "devtmpfs", 0, NULL);
 	load_modules();
-	channel = open_channel();
+	channel = open_port(CHANNEL_PORT);
+	/* The kernel passes on the options that it does not know. */
+	if (getenv("NPU_VM_QMP"))
+		prepare_monitor();
 	receive_request(channel, &request);
 	enter_host_files(request.folder);
 
