@@ -4,4 +4,5 @@ npu_model = cc.find_library('npu-qemu', dirs: meson.current_source_dir(),
                             static: true)
 
 system_ss.add(when: 'CONFIG_NPU',
-              if_true: [files('npu.c', 'npu-dma.c'), npu_model])
+              if_true: [files('npu.c', 'npu-dma.c', 'npu-inject.c'),
+                        npu_model])

@@ -201,17 +201,23 @@ static bool npu_create_model(NPUState *s, Error **errp)
         .queues = s->queues,
         .portable = !s->simd,
         .no_mmu = !s->mmu,
+        .dma_bits = s->dma_bits,
     };
     const struct npu_model_host host = {
         .map = npu_dma_map,
         .release = npu_dma_release,
         .irq_changed = npu_irq_changed,
         .faulted = npu_faulted,
+        .injected = npu_inject_trace,
         .opaque = s,
     };
 
     if (s->queues < 1 || s->queues > NPU_MAX_QUEUES) {
         error_setg(errp, "queues must be from 1 to %d", NPU_MAX_QUEUES);
+        return false;
+    }
+    if (s->dma_bits < 32 || s->dma_bits > 64) {
+        error_setg(errp, "dma-bits must be from 32 to 64");
         return false;
     }
     s->model = npu_model_new(&config, &host);
@@ -228,6 +234,8 @@ static void npu_realize(PCIDevice *pdev, Error **errp)
     if (!npu_create_model(s, errp)) {
         return;
     }
+
+    npu_inject_realize(s);
 
     error_setg(&s->migration_blocker,
                "the npu device cannot be migrated: "
@@ -301,6 +309,7 @@ static void npu_instance_finalize(Object *obj)
 
 static const Property npu_properties[] = {
     DEFINE_PROP_UINT32("queues", NPUState, queues, NPU_MAX_QUEUES),
+    DEFINE_PROP_UINT32("dma-bits", NPUState, dma_bits, 64),
     DEFINE_PROP_BOOL("simd", NPUState, simd, true),
     DEFINE_PROP_BOOL("mmu", NPUState, mmu, true),
     DEFINE_PROP_BOOL("msix", NPUState, msix, true),
@@ -325,6 +334,7 @@ static void npu_class_init(ObjectClass *klass, void *data)
     dc->desc = "NPU with a 64-lane DPU";
     set_bit(DEVICE_CATEGORY_MISC, dc->categories);
     device_class_set_props(dc, npu_properties);
+    npu_inject_add_properties(klass);
 }
 
 static const TypeInfo npu_types[] = {

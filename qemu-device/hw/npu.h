@@ -42,11 +42,18 @@ struct NPUState {
 
     /* Properties */
     uint32_t queues;
+    uint32_t dma_bits;
     bool simd;
     bool mmu;
     bool msix;
     bool msi;
+    /* Until there is a model to hold them. */
+    int32_t injections[NPU_INJECTION_COUNT];
 };
+
+void npu_inject_add_properties(ObjectClass *klass);
+void npu_inject_realize(NPUState *s);
+void npu_inject_trace(void *opaque, enum npu_injection injection);
 
 void npu_dma_init(NPUDMA *dma);
 void npu_dma_destroy(NPUDMA *dma);

@@ -25,7 +25,7 @@ model_sources = files(
   'engine/gemm.c', 'engine/gemm_output.c', 'engine/gemm_tile.c',
   'engine/matrix.c', 'engine/vec.c',
   'kernels/dpu_portable.c', 'kernels/gemm_portable.c', 'kernels/kernels.c',
-  'shell/event.c', 'shell/job.c', 'shell/model.c', 'shell/queue.c',
+  'shell/event.c', 'shell/inject.c', 'shell/job.c', 'shell/model.c', 'shell/queue.c',
   'shell/regs.c', 'shell/runner.c')
 
 model_lib = static_library('npu-model', model_sources, programs,

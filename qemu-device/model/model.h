@@ -17,6 +17,24 @@
 
 struct npu_model;
 
+/* The ways to fail on request. Documentation/faults.md describes each. */
+enum npu_injection {
+	/* Each job that starts is a chance for these. */
+	NPU_INJECT_HANG,
+	NPU_INJECT_OVERRUN,
+	NPU_INJECT_ABORT_DMA,
+	NPU_INJECT_BAD_HEAD,
+	NPU_INJECT_BAD_SEQNO,
+	NPU_INJECT_SPURIOUS_IRQ,
+	/* Each interrupt. */
+	NPU_INJECT_LOSE_IRQ,
+	/* Each write of a queue's reset bit. */
+	NPU_INJECT_IGNORE_RESET,
+	NPU_INJECTION_COUNT
+};
+
+#define NPU_INJECT_ALWAYS (-1)
+
 /* The model holds no lock of its own while it makes these calls. */
 struct npu_model_host {
 	/*
@@ -31,6 +49,8 @@ struct npu_model_host {
 	/* Optional. From the worker: a queue has latched an enum npu_error. */
 	void (*faulted)(void *opaque, unsigned int queue, unsigned int error, uint64_t address,
 			uint32_t offset);
+	/* Optional. From any thread: a fault that was asked for has happened. */
+	void (*injected)(void *opaque, enum npu_injection injection);
 	void *opaque;
 };
 
@@ -41,6 +61,8 @@ struct npu_model_config {
 	bool portable;
 	/* Be the bare shell: no calls, page tables or global block. */
 	bool no_mmu;
+	/* The width of a bus address, from 32 to 64. 0 means 64. */
+	unsigned int dma_bits;
 };
 
 struct npu_model_irq {
@@ -61,6 +83,12 @@ bool npu_model_read(struct npu_model *model, uint64_t offset, uint32_t *value);
 bool npu_model_write(struct npu_model *model, uint64_t offset, uint32_t value);
 
 struct npu_model_irq npu_model_poll_irq(struct npu_model *model);
+
+const char *npu_injection_name(enum npu_injection injection);
+/* Fails once, at the @nth chance from now; never for 0; or NPU_INJECT_ALWAYS. A reset keeps it. */
+void npu_model_inject(struct npu_model *model, enum npu_injection injection, int32_t nth);
+/* What is left of that number. */
+int32_t npu_model_countdown(struct npu_model *model, enum npu_injection injection);
 
 /* These three cut the current slice short, but return before it has ended. */
 void npu_model_reset(struct npu_model *model);

@@ -1,6 +1,6 @@
 # SPDX-License-Identifier: MIT
-qtest = static_library('qtest', 'qtest.c', 'ring.c', dependencies: support)
+qtest = static_library('qtest', 'job.c', 'qtest.c', 'ring.c', dependencies: support)
 
-foreach name : ['test_call', 'test_command_port', 'test_pci', 'test_ring']
+foreach name : ['test_call', 'test_command_port', 'test_inject', 'test_pci', 'test_ring']
   executable(name, name + '.c', link_with: qtest, dependencies: support)
 endforeach

@@ -1,66 +1,6 @@
 // SPDX-License-Identifier: MIT
 /* Jobs: the call descriptor, its page tables and its result. */
-#include "device.h"
-
-#define ROOT 0x200000
-#define RESULTS 0x300000
-#define PATTERN 0xfeedfacecafef00dULL
-
-/* The job's descriptors, a source and a destination, as virtual addresses. */
-#define CODE 0x7f0000000000ULL
-#define SRC 0
-#define DST 0xfffffffff000ULL
-
-/* Their pages. */
-#define CODE_PAGE DATA
-#define SRC_PAGE (DATA + 0x5000)
-#define DST_PAGE (DATA + 0x2000)
-
-static uint64_t next_table;
-
-/* The address of the entry for a virtual address at a level, making the tables above it. */
-static uint64_t entry_of(uint64_t va, unsigned int level)
-{
-	uint64_t table = ROOT;
-
-	for (unsigned int shift = 39; shift > 12 + 9 * level; shift -= 9) {
-		uint64_t entry = table + (va >> shift & 511) * 8;
-
-		if (!ram_read64(entry))
-			ram_write64(entry, (next_table += 4096) | 1);
-		table = ram_read64(entry) & ~0xfffULL;
-	}
-	return table + (va >> (12 + 9 * level) & 511) * 8;
-}
-
-static void map(uint64_t va, uint64_t page, bool read_only)
-{
-	ram_write64(entry_of(va, 0), page | 1 | read_only << 1);
-}
-
-static int start_with_tables(void **state)
-{
-	start_device(state);
-	next_table = ROOT;
-	map(CODE, CODE_PAGE, true);
-	map(SRC, SRC_PAGE, true);
-	map(DST, DST_PAGE, false);
-	ram_write64(SRC_PAGE, PATTERN);
-	return 0;
-}
-
-static struct npu_desc_call call_for(const void *descriptors, size_t size)
-{
-	ram_write(CODE_PAGE, descriptors, size);
-	return (struct npu_desc_call){
-		.header = { .opcode = NPU_OP_CALL, .size = 2 },
-		.address = CODE,
-		.size = size,
-		.root = ROOT,
-		.result = RESULTS,
-		.seqno = 0x1122334455,
-	};
-}
+#include "job.h"
 
 static struct npu_result await_result(void)
 {
@@ -115,7 +55,7 @@ static void faults_name_the_address_and_the_descriptor(void **state)
 	};
 
 	(void)state;
-	map(0x9000, HOLE, false);
+	map_page(0x9000, HOLE, false);
 	for (size_t i = 0; i < COUNT_OF(cases); i++) {
 		const union unit job[] = { noop(), noop(), cases[i].descriptor };
 		struct npu_result result = run(call_for(job, sizeof(job)));
@@ -249,8 +189,6 @@ static void priority_weights_the_share(void **state)
 	}
 	assert_true(per_slice[1] > 3 * per_slice[0] / 2);
 }
-
-#define job_test(test) cmocka_unit_test_setup_teardown(test, start_with_tables, stop_device)
 
 int main(void)
 {

@@ -50,6 +50,7 @@ enum npu_step npu_job_start(struct npu_runner *runner)
 	npu_mem_use_tables(&core->mem, call->root);
 	if (!(call->header.flags & NPU_CALL_HOST_EVENTS))
 		npu_event_clear_all(runner);
+	npu_inject_job(runner);
 	return NPU_STEP_MORE;
 }
 

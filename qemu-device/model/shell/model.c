@@ -13,13 +13,15 @@ struct npu_model *npu_model_new(const struct npu_model_config *config,
 {
 	struct npu_model *model;
 
-	if (config->queues < 1 || config->queues > NPU_MAX_QUEUES)
+	if (config->queues < 1 || config->queues > NPU_MAX_QUEUES ||
+	    (config->dma_bits && (config->dma_bits < 32 || config->dma_bits > 64)))
 		return NULL;
 	model = calloc(1, sizeof(*model) + config->queues * sizeof(model->queue[0]));
 	if (!model)
 		return NULL;
 
 	model->config = *config;
+	model->config.dma_bits = config->dma_bits ?: 64;
 	model->host = *host;
 	model->caps = SHELL_CAPS;
 	if (!config->no_mmu)
@@ -49,9 +51,14 @@ void npu_model_lock(struct npu_model *model)
 void npu_model_unlock(struct npu_model *model)
 {
 	bool irq_changed = model->irq_changed;
+	uint32_t injected = model->injected;
 
 	model->irq_changed = false;
+	model->injected = 0;
 	pthread_mutex_unlock(&model->lock);
+
+	for (; injected && model->host.injected; injected &= injected - 1)
+		model->host.injected(model->host.opaque, __builtin_ctz(injected));
 	if (irq_changed)
 		model->host.irq_changed(model->host.opaque);
 }
@@ -61,7 +68,10 @@ struct npu_model_irq npu_model_poll_irq(struct npu_model *model)
 	struct npu_model_irq irq;
 
 	npu_model_lock(model);
-	irq = (struct npu_model_irq){ .edge = model->irq_edge, .level = model->irq_pending };
+	if (model->irq_edge)
+		model->irq_lost = npu_inject_is_due(model, NPU_INJECT_LOSE_IRQ);
+	irq.edge = model->irq_edge && !model->irq_lost;
+	irq.level = (model->irq_pending || model->irq_spurious) && !model->irq_lost;
 	model->irq_edge = false;
 	npu_model_unlock(model);
 	return irq;
@@ -72,6 +82,8 @@ void npu_model_reset(struct npu_model *model)
 	npu_model_lock(model);
 	for (unsigned int i = 0; i < model->config.queues; i++)
 		npu_queue_reset(model, &model->queue[i]);
+	model->irq_changed |= model->irq_spurious;
+	model->irq_spurious = false;
 	model->irq_edge = false;
 	npu_model_unlock(model);
 }

@@ -23,7 +23,9 @@ bool npu_queue_has_work(const struct npu_queue *queue)
 
 bool npu_queue_is_runnable(const struct npu_queue *queue)
 {
-	return npu_queue_has_work(queue) && !queue->regs.halted && !queue->regs.blocked;
+	const struct npu_queue_regs *regs = &queue->regs;
+
+	return npu_queue_has_work(queue) && !regs->halted && !regs->blocked && !regs->hung;
 }
 
 void npu_queue_set_irq(struct npu_model *model, struct npu_queue *queue, uint32_t status,

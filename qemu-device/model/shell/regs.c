@@ -3,6 +3,8 @@
 #include "shell/shell.h"
 
 #define FIRST_EXTENSION NPU_REG_ERROR_OFFSET
+/* Misaligned, and beyond any ring. */
+#define BAD_HEAD 0xbad0bad1
 
 static uint32_t status(const struct npu_model *model, const struct npu_queue *queue)
 {
@@ -15,6 +17,11 @@ static uint32_t status(const struct npu_model *model, const struct npu_queue *qu
 	if (regs->halted && model->running != queue)
 		bits |= NPU_STATUS_HALTED;
 	return bits | (regs->blocked ? NPU_STATUS_BLOCKED : 0);
+}
+
+static bool is_resetting(const struct npu_model *model, const struct npu_queue *queue)
+{
+	return (queue->stale && model->running == queue) || queue->regs.ignores_reset;
 }
 
 /* The registers that are halves of a 64-bit value. */
@@ -76,7 +83,7 @@ static int64_t read_queue(struct npu_model *model, struct npu_queue *queue, unsi
 	case NPU_REG_STATUS:
 		return status(model, queue);
 	case NPU_REG_CONTROL:
-		return (queue->stale && model->running == queue ? NPU_CONTROL_RESET : 0) |
+		return (is_resetting(model, queue) ? NPU_CONTROL_RESET : 0) |
 		       (regs->halted ? NPU_CONTROL_HALT : 0);
 	case NPU_REG_IRQ_STATUS:
 		return regs->irq_status;
@@ -85,7 +92,7 @@ static int64_t read_queue(struct npu_model *model, struct npu_queue *queue, unsi
 	case NPU_REG_CQ_SIZE:
 		return regs->written.size;
 	case NPU_REG_CQ_HEAD:
-		return regs->head;
+		return regs->bad_head ? BAD_HEAD : regs->head;
 	case NPU_REG_CQ_TAIL:
 		return regs->written.tail;
 	case NPU_REG_ERROR_CODE:
@@ -116,18 +123,20 @@ static int64_t read_queue(struct npu_model *model, struct npu_queue *queue, unsi
 	}
 }
 
-static int64_t read_global(const struct npu_model *model, uint64_t offset)
+static int64_t read_global(struct npu_model *model, uint64_t offset)
 {
 	switch (offset) {
 	case NPU_REG_QUEUE_COUNT:
 		return model->config.queues;
 	case NPU_REG_DMA_BITS:
-		return 64;
+		return model->config.dma_bits;
 	case NPU_REG_DPU_WORDS:
 		return NPU_DPU_WORDS;
 	case NPU_REG_CMD_FIFO_DEPTH:
 		return NPU_CMD_FIFO_DEPTH;
 	case NPU_REG_IRQ_PENDING_LO:
+		model->irq_changed |= model->irq_spurious;
+		model->irq_spurious = false;
 		return (uint32_t)model->irq_pending;
 	case NPU_REG_IRQ_PENDING_HI:
 		return (uint32_t)(model->irq_pending >> 32);
@@ -161,8 +170,11 @@ static void ring_doorbell(struct npu_model *model, struct npu_queue *queue)
 
 static void control(struct npu_model *model, struct npu_queue *queue, uint32_t value)
 {
-	if (value & NPU_CONTROL_RESET)
-		npu_queue_reset(model, queue);
+	if (value & NPU_CONTROL_RESET) {
+		queue->regs.ignores_reset |= npu_inject_is_due(model, NPU_INJECT_IGNORE_RESET);
+		if (!queue->regs.ignores_reset)
+			npu_queue_reset(model, queue);
+	}
 	if (value & NPU_CONTROL_RESUME)
 		queue->regs.halted = false;
 	if (value & NPU_CONTROL_HALT) {

@@ -9,6 +9,20 @@
 #define SHORTEST_SLICE_NS 250000ULL
 #define RING_PRIORITY 1
 
+static void *map_bus(void *opaque, uint64_t page, bool write)
+{
+	struct npu_runner *runner = opaque;
+	const struct npu_model *model = runner->model;
+
+	if (write && runner->abort_write) {
+		runner->abort_write = false;
+		return NULL;
+	}
+	if (page > UINT64_MAX >> (64 - model->config.dma_bits))
+		return NULL;
+	return model->host.map(model->host.opaque, page, write);
+}
+
 /* Mapped, as most of it is never touched, and it must be aligned for vectors. */
 struct npu_runner *npu_runner_new(struct npu_model *model, struct npu_queue *queue)
 {
@@ -19,7 +33,8 @@ struct npu_runner *npu_runner_new(struct npu_model *model, struct npu_queue *que
 		return NULL;
 	runner->model = model;
 	runner->queue = queue;
-	npu_core_init(&runner->core, &model->kernels, &model->host);
+	runner->bus = (struct npu_model_host){ .map = map_bus, .opaque = runner };
+	npu_core_init(&runner->core, &model->kernels, &runner->bus);
 	return runner;
 }
 
@@ -39,6 +54,7 @@ void npu_runner_prepare(struct npu_runner *runner)
 		runner->head = 0;
 		runner->in_job = false;
 		runner->busy = false;
+		runner->abort_write = false;
 		core->counters = (struct npu_counters){ 0 };
 		core->dpu.tlast = 0;
 		npu_core_clear(core);

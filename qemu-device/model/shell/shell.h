@@ -37,6 +37,8 @@ struct npu_queue_regs {
 	struct npu_fault fault;
 	uint32_t fault_offset;
 	uint32_t progress;
+	/* Injected faults. */
+	bool hung, bad_head, ignores_reset;
 
 	union {
 		struct npu_cmd cmd;
@@ -80,6 +82,12 @@ struct npu_model {
 	uint64_t irq_pending;
 	bool irq_edge, irq_changed;
 
+	int32_t countdown[NPU_INJECTION_COUNT];
+	/* A bit for each injection that the host has yet to hear of. */
+	uint32_t injected;
+	/* The line is held with no cause, or not held in spite of one. */
+	bool irq_spurious, irq_lost;
+
 	struct npu_queue queue[];
 };
 
@@ -104,6 +112,9 @@ struct npu_runner {
 	struct npu_job job;
 	/* When the job's running time was last brought up to date. */
 	uint64_t clock_ns;
+	/* The host's memory, as far as the device's own faults and limits let it through. */
+	struct npu_model_host bus;
+	bool abort_write;
 
 	/* What this slice has to publish. */
 	uint32_t irq, cmd_errors;
@@ -113,7 +124,7 @@ struct npu_runner {
 	struct npu_core core;
 };
 
-/* model.c. Unlocking also tells the host of any change in the interrupt. */
+/* model.c. Unlocking also tells the host of any injection, or change in the interrupt. */
 void npu_model_lock(struct npu_model *model);
 void npu_model_unlock(struct npu_model *model);
 
@@ -143,6 +154,10 @@ bool npu_job_charge(struct npu_runner *runner);
 void npu_job_start_clock(struct npu_runner *runner);
 /* Reports core.fault if @failed. Returns false if the result could not be written. */
 bool npu_job_finish(struct npu_runner *runner, bool failed);
+
+/* inject.c. With the lock held: counts one chance, and says whether to fail now. */
+bool npu_inject_is_due(struct npu_model *model, enum npu_injection injection);
+void npu_inject_job(struct npu_runner *runner);
 
 /* event.c */
 enum npu_step npu_event_signal(struct npu_runner *runner);

@@ -1,7 +1,8 @@
 # SPDX-License-Identifier: MIT
 
 # The register-level tests again, on the model alone.
-in_process = static_library('in-process', 'in_process.c', '../../device/ring.c',
+in_process = static_library('in-process', 'in_process.c',
+  '../../device/job.c', '../../device/ring.c',
   include_directories: '../../device',
   dependencies: [support, model])
 
