@@ -75,7 +75,9 @@ static int start_worker(struct sim *sim)
 
 int sim_open(bool portable, struct backend **backend)
 {
-	const struct npu_model_config config = { .queues = NPU_MAX_QUEUES, .portable = portable };
+	const struct npu_model_config config = { .queues = NPU_MAX_QUEUES,
+						 .portable = portable,
+						 .mesh_side = NPU_MESH_MAX_SIDE };
 	const struct npu_model_host host = { .map = map_page, .irq_changed = ignore_irq };
 	struct sim *sim = zalloc(1, sizeof(*sim));
 	int ret;

@@ -15,6 +15,7 @@
 #include "hw/qdev-properties.h"
 #include "migration/blocker.h"
 #include "npu/error.h"
+#include "npu/mesh.h"
 #include "npu/regs.h"
 #include "qapi/error.h"
 #include "qemu/log.h"
@@ -200,6 +201,7 @@ static bool npu_create_model(NPUState *s, Error **errp)
     const struct npu_model_config config = {
         .queues = s->queues,
         .portable = !s->simd,
+        .mesh_side = s->mesh,
         .no_mmu = !s->mmu,
         .dma_bits = s->dma_bits,
     };
@@ -212,6 +214,10 @@ static bool npu_create_model(NPUState *s, Error **errp)
         .opaque = s,
     };
 
+    if (s->mesh > NPU_MESH_MAX_SIDE) {
+        error_setg(errp, "mesh must be from 0 to %d", NPU_MESH_MAX_SIDE);
+        return false;
+    }
     if (s->queues < 1 || s->queues > NPU_MAX_QUEUES) {
         error_setg(errp, "queues must be from 1 to %d", NPU_MAX_QUEUES);
         return false;
@@ -310,6 +316,7 @@ static void npu_instance_finalize(Object *obj)
 static const Property npu_properties[] = {
     DEFINE_PROP_UINT32("queues", NPUState, queues, NPU_MAX_QUEUES),
     DEFINE_PROP_UINT32("dma-bits", NPUState, dma_bits, 64),
+    DEFINE_PROP_UINT32("mesh", NPUState, mesh, 4),
     DEFINE_PROP_BOOL("simd", NPUState, simd, true),
     DEFINE_PROP_BOOL("mmu", NPUState, mmu, true),
     DEFINE_PROP_BOOL("msix", NPUState, msix, true),

@@ -43,6 +43,7 @@ struct NPUState {
     /* Properties */
     uint32_t queues;
     uint32_t dma_bits;
+    uint32_t mesh;
     bool simd;
     bool mmu;
     bool msix;

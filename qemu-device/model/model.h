@@ -63,6 +63,8 @@ struct npu_model_config {
 	bool no_mmu;
 	/* The width of a bus address, from 32 to 64. 0 means 64. */
 	unsigned int dma_bits;
+	/* The tiles along a side of the mesh, up to NPU_MESH_MAX_SIDE. 0 leaves it out. */
+	unsigned int mesh_side;
 };
 
 struct npu_model_irq {

@@ -225,6 +225,117 @@ static void decode_call(json_object *fields, const struct npu_desc_call *desc)
 	flag(fields, "host_events", desc->header.flags & NPU_CALL_HOST_EVENTS);
 }
 
+static void count(json_object *fields, const char *key, uint64_t value)
+{
+	json_add(fields, key, json_object_new_uint64(value));
+}
+
+static void decode_route(json_object *fields, const struct npu_desc_route *desc)
+{
+	json_object *segments = child(fields, "segments", json_object_new_array());
+
+	for (unsigned int i = 0; i < desc->header.tag && i < NPU_ROUTE_MAX_SEGMENTS; i++) {
+		const struct npu_segment *segment = &desc->segment[i];
+		json_object *item = child(segments, NULL, json_object_new_object());
+
+		number(item, "parent", segment->parent);
+		number(item, "tile", segment->tile);
+		if (!segment->copies)
+			continue;
+		number(item, "copies", segment->copies);
+		if (segment->mailbox == NPU_NO_MAILBOX)
+			flag(item, "dropped", true);
+		else
+			number(item, "mailbox", segment->mailbox);
+	}
+}
+
+static void decode_declaration(json_object *fields, const union npu_desc *desc)
+{
+	switch (desc->header.opcode) {
+	case NPU_OP_LANE:
+		number(fields, "tile", desc->lane.tile);
+		number(fields, "bytes", desc->lane.bytes);
+		break;
+	case NPU_OP_MAILBOX:
+		address(fields, "data", desc->mailbox.data);
+		number(fields, "capacity", desc->mailbox.capacity);
+		if (desc->mailbox.quota != NPU_NO_QUOTA)
+			count(fields, "quota", desc->mailbox.quota);
+		break;
+	case NPU_OP_ROUTE:
+		decode_route(fields, &desc->route);
+		break;
+	case NPU_OP_LOCK:
+		number(fields, "state", desc->value.value);
+		break;
+	default:
+		address(fields, "tags", desc->cache.tags);
+		number(fields, "lines", desc->cache.lines);
+	}
+}
+
+static void decode_launch(json_object *fields, const struct npu_desc_launch *desc)
+{
+	number(fields, "side", desc->side);
+	number(fields, "body_bytes", desc->body_bytes);
+	number(fields, "flit_bytes", desc->flit_bytes);
+	address(fields, "report", desc->report);
+	address(fields, "mailboxes", desc->mailboxes);
+	flag(fields, "must_end", desc->header.flags & NPU_LAUNCH_MUST_END);
+}
+
+static void decode_access(json_object *fields, const struct npu_desc_access *desc)
+{
+	json_object *caches;
+
+	address(fields, "src", desc->src);
+	address(fields, "dst", desc->dst);
+	number(fields, "bytes", desc->bytes);
+	flag(fields, "store", desc->header.flags & NPU_ACCESS_STORE);
+	number(fields, "home", desc->home);
+	address(fields, "bus_address", desc->bus_address);
+	caches = child(fields, "caches", json_object_new_array());
+	for (unsigned int i = 0; i < desc->header.tag && i < NPU_ACCESS_MAX_CACHES; i++)
+		number(caches, NULL, desc->cache[i]);
+}
+
+static void decode_lane_op(json_object *fields, const union npu_desc *desc)
+{
+	const struct npu_desc_header *header = &desc->header;
+
+	switch (header->opcode) {
+	case NPU_OP_SEND:
+	case NPU_OP_RECEIVE:
+		if (header->opcode == NPU_OP_SEND)
+			address(fields, "route", header->tag);
+		else
+			number(fields, "mailbox", header->tag);
+		address(fields, "address", desc->transfer.address);
+		number(fields, "bytes", desc->transfer.bytes);
+		flag(fields, "stream", header->flags & NPU_TRANSFER_STREAM);
+		break;
+	case NPU_OP_ACQUIRE:
+	case NPU_OP_RELEASE:
+		number(fields, "lock", header->tag);
+		number(fields, "state", desc->value.value);
+		break;
+	case NPU_OP_LOOP:
+		flag(fields, "endless", header->flags & NPU_LOOP_ENDLESS);
+		if (desc->value.value)
+			count(fields, "count", desc->value.value);
+		break;
+	case NPU_OP_DELAY:
+		count(fields, "cycles", desc->value.value);
+		break;
+	case NPU_OP_ACCESS:
+		decode_access(fields, &desc->access);
+		break;
+	default:
+		break;
+	}
+}
+
 void decode_fields(json_object *fields, const union npu_desc *desc)
 {
 	switch (desc->header.opcode) {
@@ -250,6 +361,24 @@ void decode_fields(json_object *fields, const union npu_desc *desc)
 		break;
 	case NPU_OP_CALL:
 		decode_call(fields, &desc->call);
+		break;
+	case NPU_OP_DMA_FILL:
+		address(fields, "dst", desc->fill.dst);
+		number(fields, "bytes", desc->fill.bytes);
+		address(fields, "pattern", desc->fill.pattern);
+		break;
+	case NPU_OP_TRACE:
+		address(fields, "address", desc->trace.address);
+		number(fields, "capacity", desc->trace.capacity);
+		break;
+	case NPU_OP_LAUNCH:
+		decode_launch(fields, &desc->launch);
+		break;
+	case NPU_OP_LANE ... NPU_OP_CACHE:
+		decode_declaration(fields, desc);
+		break;
+	case NPU_OP_SEND ... NPU_OP_ACCESS:
+		decode_lane_op(fields, desc);
 		break;
 	default:
 		decode_move(fields, desc);

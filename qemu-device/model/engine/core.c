@@ -27,6 +27,27 @@ void npu_core_clear(struct npu_core *core)
 	npu_dpu_clear(&core->dpu);
 }
 
+enum npu_step npu_core_check_header(struct npu_core *core, uint32_t caps, unsigned int place,
+				    uint32_t room)
+{
+	const struct npu_desc_header *header = &core->desc.header;
+	const struct npu_op_info *info = npu_op_info(header->opcode);
+
+	if (!info || info->caps & ~caps)
+		return npu_core_fail(core, NPU_ERR_INVALID_OPCODE, header->opcode);
+	if (!(info->places & place))
+		return npu_core_fail(core,
+				     header->opcode >= NPU_OP_PRIVILEGED ? NPU_ERR_PRIVILEGED :
+									   NPU_ERR_MISPLACED,
+				     header->opcode);
+	if (header->flags & ~info->flags)
+		return npu_core_refuse(core, &header->flags);
+	if (header->size < info->min_units || header->size > info->max_units ||
+	    header->size > room / NPU_DESC_UNIT)
+		return npu_core_refuse(core, &header->size);
+	return header->zero ? npu_core_refuse(core, &header->zero) : NPU_STEP_MORE;
+}
+
 npu_step_fn *npu_core_engine(unsigned int opcode)
 {
 	static npu_step_fn *const engines[NPU_OPCODES] = {
@@ -35,6 +56,7 @@ npu_step_fn *npu_core_engine(unsigned int opcode)
 		[NPU_OP_DMA_ND] = npu_dma_nd,	     [NPU_OP_GEMM] = npu_gemm_start,
 		[NPU_OP_VEC] = npu_vec_start,	     [NPU_OP_SOFTMAX] = npu_softmax_start,
 		[NPU_OP_DPU_LOAD] = npu_dpu_op_load, [NPU_OP_DPU_RUN] = npu_dpu_op_run,
+		[NPU_OP_DMA_FILL] = npu_dma_fill,    [NPU_OP_TRACE] = npu_trace_start,
 	};
 
 	return opcode < NPU_OPCODES ? engines[opcode] : NULL;

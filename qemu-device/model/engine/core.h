@@ -8,6 +8,7 @@
 #include "engine/dma.h"
 #include "engine/gemm.h"
 #include "engine/vec.h"
+#include "trace.h"
 
 struct npu_core;
 
@@ -18,6 +19,7 @@ struct npu_core {
 	struct npu_mem mem;
 	struct npu_fault fault;
 	struct npu_counters counters;
+	struct npu_trace trace;
 
 	/* The descriptor in progress, with zeros past its size, and its next step. */
 	union npu_desc desc;
@@ -41,6 +43,9 @@ void npu_core_init(struct npu_core *core, const struct npu_kernels *kernels,
 /* Abandons any op, and zeroes whatever a descriptor could read. */
 void npu_core_clear(struct npu_core *core);
 
+/* Checks core->desc's header, for one of NPU_IN_* with @room bytes left in it. */
+enum npu_step npu_core_check_header(struct npu_core *core, uint32_t caps, unsigned int place,
+				    uint32_t room);
 /* The first step of an op that an engine runs, or NULL. It checks core->desc. */
 npu_step_fn *npu_core_engine(unsigned int opcode);
 

@@ -141,6 +141,38 @@ enum npu_step npu_dma_nd(struct npu_core *core)
 	return NPU_STEP_MORE;
 }
 
+static enum npu_step fill_some(struct npu_core *core)
+{
+	const struct npu_desc_fill *desc = &core->desc.fill;
+	struct npu_dma *dma = &core->dma;
+
+	for (unsigned int i = 0; i < PIECES_PER_STEP && dma->left; i++) {
+		size_t size = min_u64(npu_page_left(dma->dst), dma->left);
+		uint8_t *to = npu_mem_at(&core->mem, dma->dst, true);
+
+		if (!to)
+			return NPU_STEP_FAULT;
+		for (size_t at = 0; at < min_u64(size, sizeof(desc->pattern)); at++)
+			to[at] = desc->pattern >>
+				 (dma->dst + at - desc->dst) % sizeof(desc->pattern) * 8;
+		for (size_t done = sizeof(desc->pattern); done < size; done *= 2)
+			memcpy(to + done, to, min_u64(done, size - done));
+		dma->dst += size;
+		dma->left -= size;
+	}
+	return dma->left ? NPU_STEP_MORE : NPU_STEP_DONE;
+}
+
+enum npu_step npu_dma_fill(struct npu_core *core)
+{
+	const struct npu_desc_fill *desc = &core->desc.fill;
+
+	if (desc->zero)
+		return npu_core_refuse(core, &desc->zero);
+	start_move(core, desc->dst, desc->dst, desc->bytes);
+	return npu_core_continue(core, fill_some);
+}
+
 static enum npu_step next_entry(struct npu_core *core)
 {
 	const struct npu_desc_list *desc = &core->desc.list;

@@ -30,5 +30,6 @@ enum npu_step npu_dma_copy(struct npu_core *core);
 enum npu_step npu_dma_strided(struct npu_core *core);
 enum npu_step npu_dma_nd(struct npu_core *core);
 enum npu_step npu_dma_list(struct npu_core *core);
+enum npu_step npu_dma_fill(struct npu_core *core);
 
 #endif /* NPU_MODEL_DMA_H */

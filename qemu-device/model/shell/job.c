@@ -87,6 +87,8 @@ bool npu_job_finish(struct npu_runner *runner, bool failed)
 	/* The job's streams hold virtual addresses, which the ring must not take for bus ones. */
 	npu_core_clear(core);
 	npu_mem_use_bus(&core->mem);
+	core->trace.on = false;
+	runner->mesh.step = NULL;
 	runner->in_job = false;
 	runner->irq |= NPU_IRQ_RESULT;
 	return write_result(&core->mem, job);

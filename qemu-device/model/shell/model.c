@@ -14,7 +14,8 @@ struct npu_model *npu_model_new(const struct npu_model_config *config,
 	struct npu_model *model;
 
 	if (config->queues < 1 || config->queues > NPU_MAX_QUEUES ||
-	    (config->dma_bits && (config->dma_bits < 32 || config->dma_bits > 64)))
+	    (config->dma_bits && (config->dma_bits < 32 || config->dma_bits > 64)) ||
+	    config->mesh_side > NPU_MESH_MAX_SIDE)
 		return NULL;
 	model = calloc(1, sizeof(*model) + config->queues * sizeof(model->queue[0]));
 	if (!model)
@@ -25,7 +26,9 @@ struct npu_model *npu_model_new(const struct npu_model_config *config,
 	model->host = *host;
 	model->caps = SHELL_CAPS;
 	if (!config->no_mmu)
-		model->caps |= NPU_CAP_MMU | NPU_CAP_DPU | NPU_CAP_DMA_ND;
+		model->caps |= NPU_CAP_MMU | NPU_CAP_DPU | NPU_CAP_DMA_ND | NPU_CAP_TRACE;
+	if (!config->no_mmu && config->mesh_side)
+		model->caps |= NPU_CAP_MESH | (config->mesh_side - 1) << NPU_CAP_MESH_SIDE_SHIFT;
 	npu_kernels_init(&model->kernels, config->portable);
 	pthread_mutex_init(&model->lock, NULL);
 	pthread_cond_init(&model->wake, NULL);

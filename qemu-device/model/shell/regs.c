@@ -125,6 +125,8 @@ static int64_t read_queue(struct npu_model *model, struct npu_queue *queue, unsi
 
 static int64_t read_global(struct npu_model *model, uint64_t offset)
 {
+	bool has_mesh = model->caps & NPU_CAP_MESH;
+
 	switch (offset) {
 	case NPU_REG_QUEUE_COUNT:
 		return model->config.queues;
@@ -134,6 +136,12 @@ static int64_t read_global(struct npu_model *model, uint64_t offset)
 		return NPU_DPU_WORDS;
 	case NPU_REG_CMD_FIFO_DEPTH:
 		return NPU_CMD_FIFO_DEPTH;
+	case NPU_REG_MESH_LANES:
+		return has_mesh ? NPU_MESH_MAX_LANES : 0;
+	case NPU_REG_MESH_LOCKS:
+		return has_mesh ? NPU_MESH_MAX_LOCKS : 0;
+	case NPU_REG_MESH_CACHES:
+		return has_mesh ? NPU_MESH_MAX_CACHES : 0;
 	case NPU_REG_IRQ_PENDING_LO:
 		model->irq_changed |= model->irq_spurious;
 		model->irq_spurious = false;

@@ -35,6 +35,8 @@ struct npu_runner *npu_runner_new(struct npu_model *model, struct npu_queue *que
 	runner->queue = queue;
 	runner->bus = (struct npu_model_host){ .map = map_bus, .opaque = runner };
 	npu_core_init(&runner->core, &model->kernels, &runner->bus);
+	runner->mesh.core = &runner->core;
+	runner->mesh.caps = model->caps;
 	return runner;
 }
 
@@ -57,6 +59,8 @@ void npu_runner_prepare(struct npu_runner *runner)
 		runner->abort_write = false;
 		core->counters = (struct npu_counters){ 0 };
 		core->dpu.tlast = 0;
+		core->trace.on = false;
+		runner->mesh.step = NULL;
 		npu_core_clear(core);
 		npu_mem_use_bus(&core->mem);
 	}
@@ -118,38 +122,33 @@ static bool fetch_unit(struct npu_runner *runner, uint32_t offset)
 			    runner->core.desc.bytes + offset, NPU_DESC_UNIT);
 }
 
-static enum npu_step check_header(struct npu_runner *runner)
-{
-	struct npu_core *core = &runner->core;
-	const struct npu_desc_header *header = &core->desc.header;
-	const struct npu_op_info *info = npu_op_info(header->opcode);
-
-	if (!info || info->caps & ~runner->model->caps)
-		return npu_core_fail(core, NPU_ERR_INVALID_OPCODE, header->opcode);
-	if (runner->in_job && header->opcode >= NPU_OP_PRIVILEGED)
-		return npu_core_fail(core, NPU_ERR_PRIVILEGED, header->opcode);
-	if (header->flags & ~info->flags)
-		return npu_core_refuse(core, &header->flags);
-	if (header->size < info->min_units || header->size > info->max_units ||
-	    header->size > bytes_waiting(runner) / NPU_DESC_UNIT)
-		return npu_core_refuse(core, &header->size);
-	return header->zero ? npu_core_refuse(core, &header->zero) : NPU_STEP_MORE;
-}
-
 static enum npu_step fetch(struct npu_runner *runner)
 {
 	union npu_desc *desc = &runner->core.desc;
 
 	/* A short GEMM reads as a long one whose other fields are absent. */
 	memset(desc, 0, sizeof(desc->gemm));
-	if (!fetch_unit(runner, 0) || check_header(runner) == NPU_STEP_FAULT)
+	runner->began = runner->core.counters;
+	if (!fetch_unit(runner, 0) ||
+	    npu_core_check_header(&runner->core, runner->model->caps,
+				  runner->in_job ? NPU_IN_JOB : NPU_IN_RING,
+				  bytes_waiting(runner)) == NPU_STEP_FAULT)
 		return NPU_STEP_FAULT;
 
+	runner->header = desc->header;
 	runner->desc_bytes = desc->header.size * NPU_DESC_UNIT;
 	for (uint32_t offset = NPU_DESC_UNIT; offset < runner->desc_bytes; offset += NPU_DESC_UNIT)
 		if (!fetch_unit(runner, offset))
 			return NPU_STEP_FAULT;
 	return npu_core_continue(&runner->core, npu_core_engine(desc->header.opcode));
+}
+
+static enum npu_step launch(struct npu_runner *runner)
+{
+	uint32_t left = bytes_waiting(runner) - runner->desc_bytes;
+
+	runner->desc_bytes += runner->core.desc.launch.body_bytes;
+	return npu_mesh_launch(&runner->mesh, runner->job.call.address, runner->job.offset, left);
 }
 
 /* The ops that no engine runs. */
@@ -160,6 +159,8 @@ static enum npu_step run_shell_op(struct npu_runner *runner)
 
 	if (desc->header.opcode == NPU_OP_CALL)
 		return npu_job_start(runner);
+	if (desc->header.opcode == NPU_OP_LAUNCH)
+		return launch(runner);
 	if (!all_zero(desc->zero, sizeof(desc->zero)))
 		return npu_core_refuse(core, desc->zero);
 	if (desc->header.opcode == NPU_OP_NOOP)
@@ -213,22 +214,52 @@ static enum npu_step begin(struct npu_runner *runner)
 	return step;
 }
 
-static void retire(struct npu_runner *runner)
+/* In a job: the descriptor in progress, which may be a lane's. */
+static uint32_t job_offset(const struct npu_runner *runner)
+{
+	return runner->mesh.step ? runner->mesh.offset : runner->job.offset;
+}
+
+static void note_dropped_command(struct npu_runner *runner)
 {
 	uint32_t dropped = runner->core.command_errors;
-	struct npu_job *job = &runner->job;
+	struct npu_result *result = &runner->job.result;
 
 	runner->core.command_errors = 0;
 	runner->cmd_errors |= dropped;
-	runner->busy = false;
-	if (!runner->in_job) {
-		runner->head = ring_offset(runner, runner->desc_bytes);
+	if (!runner->in_job)
 		return;
-	}
-	if (dropped && !job->result.dropped)
-		job->result.offset = job->offset;
-	job->result.dropped |= dropped;
-	job->offset += runner->desc_bytes;
+	if (!result->dropped)
+		result->offset = job_offset(runner);
+	result->dropped |= dropped;
+}
+
+static bool trace(struct npu_runner *runner)
+{
+	const struct npu_counters *now = &runner->core.counters;
+	const struct npu_trace_record record = {
+		.start = runner->began.cycles,
+		.end = now->cycles,
+		.offset = runner->job.offset,
+		.lane = NPU_TRACE_NO_LANE,
+		.opcode = runner->header.opcode,
+		.object = runner->header.tag,
+		.amount = min_u64(now->dpu_busy - runner->began.dpu_busy, UINT32_MAX),
+	};
+
+	return record.opcode == NPU_OP_TRACE || npu_trace_write(&runner->core, record);
+}
+
+static enum npu_step retire(struct npu_runner *runner)
+{
+	if (runner->core.trace.on && !trace(runner))
+		return NPU_STEP_FAULT;
+	runner->busy = false;
+	if (runner->in_job)
+		runner->job.offset += runner->desc_bytes;
+	else
+		runner->head = ring_offset(runner, runner->desc_bytes);
+	return NPU_STEP_DONE;
 }
 
 static enum npu_step take_step(struct npu_runner *runner)
@@ -236,17 +267,20 @@ static enum npu_step take_step(struct npu_runner *runner)
 	struct npu_core *core = &runner->core;
 	enum npu_step step = runner->busy ? NPU_STEP_MORE : begin(runner);
 
-	if (step == NPU_STEP_MORE)
+	if (runner->mesh.step)
+		step = npu_mesh_step(&runner->mesh);
+	else if (step == NPU_STEP_MORE)
 		step = core->step ? core->step(core) : run_shell_op(runner);
-	if (step == NPU_STEP_DONE)
-		retire(runner);
-	return step;
+	if (core->command_errors)
+		note_dropped_command(runner);
+	return step == NPU_STEP_DONE ? retire(runner) : step;
 }
 
 static void fail(struct npu_runner *runner)
 {
 	struct npu_fault fault = runner->core.fault;
 
+	runner->job.offset = job_offset(runner);
 	if (fault.error != NPU_ERR_DMA_FAULT && fault.error != NPU_ERR_STAGING_FULL)
 		fault.address = desc_address(runner, 0);
 	runner->faulted = true;

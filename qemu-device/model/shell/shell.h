@@ -12,7 +12,7 @@
 #include <pthread.h>
 #include <stdatomic.h>
 
-#include "engine/core.h"
+#include "mesh/mesh.h"
 #include "shell/bitmap.h"
 
 #define NPU_CMD_FIFO_DEPTH 8
@@ -108,6 +108,9 @@ struct npu_runner {
 	/* A descriptor of this size is in progress; or with 0, a command from the port. */
 	bool busy;
 	uint32_t desc_bytes;
+	/* For its record in the trace: its header, and the counters as it began. */
+	struct npu_desc_header header;
+	struct npu_counters began;
 	bool in_job;
 	struct npu_job job;
 	/* When the job's running time was last brought up to date. */
@@ -122,6 +125,7 @@ struct npu_runner {
 	uint32_t fault_offset;
 
 	struct npu_core core;
+	struct npu_mesh mesh;
 };
 
 /* model.c. Unlocking also tells the host of any injection, or change in the interrupt. */

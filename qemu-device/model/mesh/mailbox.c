@@ -1,0 +1,354 @@
+// SPDX-License-Identifier: MIT
+/*
+ * Sends and receives. Routes and mailboxes are in the job's memory, which may
+ * change at any moment, so each is copied and then checked whenever it is used.
+ */
+#include "mesh/mesh.h"
+
+#define BYTES_PER_WORK 32
+
+static struct npu_mailbox *find_mailbox(struct npu_mesh *mesh, uint32_t index)
+{
+	uint64_t address = mesh->launch.mailboxes + (uint64_t)index * sizeof(struct npu_mailbox);
+
+	mesh->work += NPU_MESH_DESC_WORK / 4;
+	return (struct npu_mailbox *)npu_mem_at(&mesh->core->mem, address, true);
+}
+
+static bool load_mailbox(struct npu_mesh *mesh, uint32_t index)
+{
+	const struct npu_mailbox *from = find_mailbox(mesh, index);
+	struct npu_mailbox *mailbox = &mesh->transfer.mailbox;
+
+	if (!from)
+		return false;
+	*mailbox = *from;
+	if (mailbox->capacity && mailbox->written - mailbox->read <= mailbox->capacity &&
+	    mailbox->written <= mailbox->quota)
+		return true;
+	npu_core_fail(mesh->core, NPU_ERR_BAD_MAILBOX, index);
+	return false;
+}
+
+static bool store_mailbox(struct npu_mesh *mesh, uint32_t index)
+{
+	struct npu_mailbox *to = find_mailbox(mesh, index);
+
+	if (to)
+		*to = mesh->transfer.mailbox;
+	return to;
+}
+
+enum npu_step npu_mesh_add_mailbox(struct npu_mesh *mesh)
+{
+	const struct npu_desc_mailbox *desc = &mesh->core->desc.mailbox;
+
+	if (!desc->capacity)
+		return npu_core_refuse(mesh->core, &desc->capacity);
+	if (desc->zero)
+		return npu_core_refuse(mesh->core, &desc->zero);
+	mesh->transfer.mailbox = (struct npu_mailbox){ .data = desc->data,
+						       .quota = desc->quota,
+						       .capacity = desc->capacity };
+	return store_mailbox(mesh, mesh->mailboxes++) ? NPU_STEP_MORE : NPU_STEP_FAULT;
+}
+
+/* Copies between the lane's memory and the loaded mailbox, until the step has done enough. */
+static enum npu_step copy_some(struct npu_mesh *mesh, uint32_t bytes, bool sending)
+{
+	struct npu_transfer *transfer = &mesh->transfer;
+	const struct npu_mailbox *mailbox = &transfer->mailbox;
+	uint64_t own = mesh->core->desc.transfer.address + mesh->lane->moved;
+	uint64_t position = sending ? mailbox->written : mailbox->read;
+
+	while (transfer->copied < bytes) {
+		uint64_t slot = (position + transfer->copied) % mailbox->capacity;
+		uint64_t src = sending ? own + transfer->copied : mailbox->data + slot;
+		uint64_t dst = sending ? mailbox->data + slot : own + transfer->copied;
+		size_t size = min_u64(min_u64(bytes - transfer->copied, mailbox->capacity - slot),
+				      min_u64(npu_page_left(src), npu_page_left(dst)));
+		const uint8_t *from;
+		uint8_t *to;
+
+		if (mesh->work >= NPU_MESH_STEP_WORK)
+			return NPU_STEP_MORE;
+		from = npu_mem_at(&mesh->core->mem, src, false);
+		to = from ? npu_mem_at(&mesh->core->mem, dst, true) : NULL;
+		if (!to)
+			return NPU_STEP_FAULT;
+		memmove(to, from, size);
+		transfer->copied += size;
+		mesh->work += NPU_MESH_DESC_WORK / 4 + size / BYTES_PER_WORK;
+	}
+	transfer->copied = 0;
+	return NPU_STEP_DONE;
+}
+
+static uint32_t bytes_left(const struct npu_mesh *mesh)
+{
+	return mesh->core->desc.transfer.bytes - mesh->lane->moved;
+}
+
+/* The least that is worth starting with. */
+static uint32_t bytes_needed(const struct npu_mesh *mesh)
+{
+	bool stream = mesh->core->desc.header.flags & NPU_TRANSFER_STREAM;
+
+	return stream ? min_u64(bytes_left(mesh), 1) : bytes_left(mesh);
+}
+
+/* A flit is counted when its first byte moves, so that the pieces of a stream add up. */
+static uint64_t count_flits(const struct npu_mesh *mesh)
+{
+	uint64_t moved = mesh->lane->moved, width = mesh->launch.flit_bytes;
+
+	if (!moved)
+		return max_u64(div_round_up(mesh->transfer.bytes, width), 1);
+	return div_round_up(moved + mesh->transfer.bytes, width) - div_round_up(moved, width);
+}
+
+static enum npu_step end_piece(struct npu_mesh *mesh)
+{
+	const struct npu_transfer *transfer = &mesh->transfer;
+
+	if (transfer->bytes == bytes_left(mesh)) {
+		mesh->lane->moved = 0;
+		return npu_mesh_retire(mesh, transfer->start, transfer->end, transfer->bytes);
+	}
+	mesh->lane->moved += transfer->bytes;
+	return npu_mesh_spend(mesh, transfer->start, transfer->end, transfer->bytes) ?
+		       NPU_STEP_MORE :
+		       NPU_STEP_FAULT;
+}
+
+static const void *bad_field(const struct npu_mesh *mesh)
+{
+	const struct npu_desc_transfer *desc = &mesh->core->desc.transfer;
+
+	if (desc->bytes < mesh->lane->moved)
+		return &desc->bytes;
+	return desc->zero[0] | desc->zero[1] | desc->zero[2] ? desc->zero : NULL;
+}
+
+static enum npu_step take_bytes(struct npu_mesh *mesh)
+{
+	struct npu_transfer *transfer = &mesh->transfer;
+	uint32_t index = mesh->core->desc.header.tag;
+	enum npu_step step = copy_some(mesh, transfer->bytes, false);
+
+	if (step != NPU_STEP_DONE)
+		return step;
+	transfer->mailbox.read += transfer->bytes;
+	if (!store_mailbox(mesh, index))
+		return NPU_STEP_FAULT;
+	npu_mesh_wake(mesh, NPU_LANE_AWAITS_ROOM, index, transfer->end);
+	return end_piece(mesh);
+}
+
+enum npu_step npu_mesh_receive(struct npu_mesh *mesh)
+{
+	struct npu_transfer *transfer = &mesh->transfer;
+	const struct npu_mailbox *mailbox = &transfer->mailbox;
+	const struct npu_desc_header *header = &mesh->core->desc.header;
+	const void *field = header->tag < mesh->mailboxes ? bad_field(mesh) : &header->tag;
+	bool is_newest;
+
+	if (field)
+		return npu_core_refuse(mesh->core, field);
+	if (!load_mailbox(mesh, header->tag))
+		return NPU_STEP_FAULT;
+	if (mailbox->written - mailbox->read < bytes_needed(mesh))
+		return npu_mesh_block(mesh, NPU_LANE_AWAITS_DATA, header->tag, bytes_left(mesh));
+
+	transfer->bytes = min_u64(bytes_left(mesh), mailbox->written - mailbox->read);
+	transfer->copied = 0;
+	is_newest = mailbox->read + transfer->bytes > mailbox->newest;
+	transfer->start = max_u64(mesh->lane->clock,
+				  is_newest ? mailbox->arrival : mailbox->earlier_arrival);
+	transfer->end = transfer->start + 1;
+	mesh->step = take_bytes;
+	return take_bytes(mesh);
+}
+
+static bool trace_delivery(struct npu_mesh *mesh, uint32_t index)
+{
+	const struct npu_transfer *transfer = &mesh->transfer;
+	const struct npu_trace_record record = {
+		.start = transfer->start,
+		.end = transfer->mailbox.arrival,
+		.offset = mesh->offset,
+		.lane = mesh->lane - mesh->lanes,
+		.kind = NPU_TRACE_DELIVERY,
+		.opcode = NPU_OP_SEND,
+		.object = index,
+		.amount = transfer->accepted,
+	};
+
+	return !mesh->core->trace.on || !transfer->accepted || npu_trace_write(mesh->core, record);
+}
+
+static bool commit_copy(struct npu_mesh *mesh, uint32_t index)
+{
+	struct npu_transfer *transfer = &mesh->transfer;
+	struct npu_mailbox *mailbox = &transfer->mailbox;
+	bool is_last = transfer->bytes == bytes_left(mesh);
+
+	if (transfer->accepted) {
+		mailbox->newest = mailbox->written;
+		mailbox->written += transfer->accepted;
+		mailbox->earlier_arrival = mailbox->arrival;
+		mailbox->arrival =
+			max_u64(mailbox->arrival,
+				transfer->flight[transfer->segment + 1].clock + transfer->flits);
+		npu_mesh_wake(mesh, NPU_LANE_AWAITS_DATA, index, transfer->start);
+	}
+	if (is_last) {
+		mesh->totals.delivered += transfer->accepted == transfer->bytes;
+		mesh->totals.dropped += transfer->accepted != transfer->bytes;
+		if (mailbox->sender)
+			npu_mesh_wake(mesh, NPU_LANE_AWAITS_ROOM, index, transfer->end);
+	}
+	mailbox->sender = is_last ? 0 : npu_mesh_self(mesh);
+	return store_mailbox(mesh, index) && trace_delivery(mesh, index);
+}
+
+static enum npu_step deliver_copy(struct npu_mesh *mesh, uint32_t index)
+{
+	struct npu_transfer *transfer = &mesh->transfer;
+	const struct npu_mailbox *mailbox = &transfer->mailbox;
+	enum npu_step step;
+
+	if (mesh->work >= NPU_MESH_STEP_WORK)
+		return NPU_STEP_MORE;
+	if (!transfer->copied) {
+		if (!load_mailbox(mesh, index))
+			return NPU_STEP_FAULT;
+		transfer->accepted = min_u64(transfer->bytes, mailbox->quota - mailbox->written);
+		/* There was room, so the route has named this mailbox in two segments. */
+		if (transfer->accepted > mailbox->capacity - (mailbox->written - mailbox->read))
+			return npu_core_fail(mesh->core, NPU_ERR_BAD_ROUTE, transfer->segment + 1);
+	}
+	step = copy_some(mesh, transfer->accepted, true);
+	return step == NPU_STEP_DONE && !commit_copy(mesh, index) ? NPU_STEP_FAULT : step;
+}
+
+static enum npu_step deliver(struct npu_mesh *mesh)
+{
+	struct npu_transfer *transfer = &mesh->transfer;
+
+	for (; transfer->segment < transfer->route.header.tag; transfer->segment++) {
+		const struct npu_segment *segment = &transfer->route.segment[transfer->segment];
+
+		if (segment->mailbox == NPU_NO_MAILBOX) {
+			if (transfer->bytes == bytes_left(mesh))
+				mesh->totals.dropped += segment->copies;
+			continue;
+		}
+		for (; transfer->copy < segment->copies; transfer->copy++) {
+			enum npu_step step = deliver_copy(mesh, segment->mailbox);
+
+			if (step != NPU_STEP_DONE)
+				return step;
+		}
+		transfer->copy = 0;
+	}
+	return end_piece(mesh);
+}
+
+static enum npu_step load_route(struct npu_mesh *mesh)
+{
+	struct npu_desc_route *route = &mesh->transfer.route;
+	struct npu_core *core = mesh->core;
+	uint32_t offset = core->desc.header.tag;
+	uint64_t address = mesh->job_address + mesh->body + offset;
+
+	if (offset % NPU_DESC_UNIT || offset >= mesh->launch.body_bytes)
+		return npu_core_refuse(core, &core->desc.header.tag);
+	if (!npu_mem_read(&core->mem, address, &route->header, sizeof(route->header)))
+		return NPU_STEP_FAULT;
+	if (route->header.opcode != NPU_OP_ROUTE || route->header.tag > NPU_ROUTE_MAX_SEGMENTS ||
+	    route->header.size != NPU_ROUTE_UNITS(route->header.tag) ||
+	    route->header.size > (mesh->launch.body_bytes - offset) / NPU_DESC_UNIT)
+		return npu_core_fail(core, NPU_ERR_BAD_ROUTE, 0);
+	if (!npu_mem_read(&core->mem, address + sizeof(route->header), route->segment,
+			  route->header.tag * sizeof(route->segment[0])))
+		return NPU_STEP_FAULT;
+
+	mesh->work += route->header.tag;
+	for (unsigned int i = 0; i < route->header.tag; i++) {
+		const struct npu_segment *segment = &route->segment[i];
+
+		if (segment->parent > i || segment->tile >= npu_mesh_tiles(mesh) ||
+		    (segment->copies && segment->mailbox >= mesh->mailboxes &&
+		     segment->mailbox != NPU_NO_MAILBOX))
+			return npu_core_fail(core, NPU_ERR_BAD_ROUTE, i + 1);
+	}
+	return NPU_STEP_MORE;
+}
+
+/* The largest piece that the loaded mailbox can take from this lane, so many times. */
+static uint64_t room_for(const struct npu_mesh *mesh, unsigned int copies)
+{
+	const struct npu_mailbox *mailbox = &mesh->transfer.mailbox;
+	uint64_t room = mailbox->capacity - (mailbox->written - mailbox->read);
+
+	if (mailbox->sender && mailbox->sender != npu_mesh_self(mesh))
+		return 0;
+	return mailbox->quota - mailbox->written <= room ? UINT64_MAX : room / copies;
+}
+
+/* The sender is held up for as long as any branch of the packet is. */
+static void cross_links(struct npu_mesh *mesh)
+{
+	struct npu_transfer *transfer = &mesh->transfer;
+	const struct npu_link_report traffic = { !mesh->lane->moved, transfer->bytes,
+						 count_flits(mesh) };
+	uint64_t held_up = 0;
+
+	transfer->start = mesh->lane->clock;
+	transfer->flits = traffic.flits;
+	transfer->flight[0] = (struct npu_flight){ mesh->lane->report.tile, transfer->start + 1 };
+	for (unsigned int i = 0; i < transfer->route.header.tag; i++) {
+		const struct npu_segment *segment = &transfer->route.segment[i];
+		struct npu_flight *flight = &transfer->flight[i + 1];
+
+		*flight = transfer->flight[segment->parent];
+		npu_mesh_fly(mesh, flight, segment->tile, &traffic);
+		held_up = max_u64(held_up, flight->held_up);
+		mesh->horizon = max_u64(mesh->horizon, flight->clock + traffic.flits);
+	}
+	transfer->end = transfer->start + 1 + held_up + traffic.flits;
+	mesh->totals.sent += traffic.packets;
+}
+
+enum npu_step npu_mesh_send(struct npu_mesh *mesh)
+{
+	struct npu_transfer *transfer = &mesh->transfer;
+	const void *field = bad_field(mesh);
+
+	if (field)
+		return npu_core_refuse(mesh->core, field);
+	if (load_route(mesh) == NPU_STEP_FAULT)
+		return NPU_STEP_FAULT;
+
+	transfer->bytes = bytes_left(mesh);
+	for (unsigned int i = 0; i < transfer->route.header.tag; i++) {
+		const struct npu_segment *segment = &transfer->route.segment[i];
+
+		if (!segment->copies || segment->mailbox == NPU_NO_MAILBOX)
+			continue;
+		if (!load_mailbox(mesh, segment->mailbox))
+			return NPU_STEP_FAULT;
+		transfer->bytes = min_u64(transfer->bytes, room_for(mesh, segment->copies));
+		if (transfer->bytes < bytes_needed(mesh))
+			return npu_mesh_block(mesh, NPU_LANE_AWAITS_ROOM, segment->mailbox,
+					      bytes_left(mesh));
+	}
+
+	cross_links(mesh);
+	transfer->segment = 0;
+	transfer->copy = 0;
+	transfer->copied = 0;
+	mesh->step = deliver;
+	return deliver(mesh);
+}

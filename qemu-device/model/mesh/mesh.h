@@ -1,0 +1,183 @@
+/* SPDX-License-Identifier: MIT */
+/*
+ * The mesh: a launch's lanes, simulated as discrete events.
+ *
+ * Each lane has a clock. Before a descriptor that another lane could notice, it
+ * gives way to any lane whose clock is no later, so the order depends only on
+ * the work, and never on where a slice ends. Lanes change only between
+ * descriptors, and the engines are cleared when they do, so the queue's one set
+ * of engines stands in for those of every tile.
+ */
+#ifndef NPU_MODEL_MESH_H
+#define NPU_MODEL_MESH_H
+
+#include "engine/core.h"
+
+/* Work is counted in hops, of a few nanoseconds each. */
+#define NPU_MESH_STEP_WORK 8192
+#define NPU_MESH_DESC_WORK 16
+#define NPU_MESH_WAIT_LISTS 4096
+
+struct npu_mesh;
+
+typedef enum npu_step npu_mesh_step_fn(struct npu_mesh *mesh);
+
+struct npu_lane {
+	/* Its state and object are what it last waited for. */
+	struct npu_lane_report report;
+	uint64_t clock;
+	/* Where its descriptors end, in the job. */
+	uint32_t end;
+	/* The bytes that the stream transfer in progress has moved. */
+	uint32_t moved;
+	uint8_t blocked_opcode;
+	struct npu_lane *next_waiter;
+
+	unsigned int depth;
+	struct {
+		uint32_t offset;
+		/* 0 is endless. */
+		uint64_t left;
+	} loop[NPU_LOOP_DEPTH];
+};
+
+/* A ready lane. The ticket keeps those of one cycle in the order that they came. */
+struct npu_turn {
+	uint64_t clock, ticket;
+	struct npu_lane *lane;
+};
+
+struct npu_link {
+	struct npu_link_report report;
+	uint64_t free_at;
+};
+
+struct npu_lock {
+	struct npu_lock_report report;
+	uint64_t released_at;
+};
+
+struct npu_cache {
+	struct npu_cache_report report;
+	uint64_t tags;
+	uint32_t lines;
+};
+
+/* A packet, or a piece of a stream, whose head is on its way. */
+struct npu_flight {
+	unsigned int tile;
+	uint64_t clock;
+	/* The cycles that it has waited for links. */
+	uint64_t held_up;
+};
+
+/* The send or receive that is moving bytes. */
+struct npu_transfer {
+	uint64_t start, end, flits;
+	uint32_t bytes, copied;
+	struct npu_mailbox mailbox;
+	/* For a send: the copy being delivered, and what its mailbox accepts of it. */
+	unsigned int segment, copy;
+	uint32_t accepted;
+	struct npu_desc_route route;
+	/* At the sender, and then at the end of each segment. */
+	struct npu_flight flight[1 + NPU_ROUTE_MAX_SEGMENTS];
+};
+
+struct npu_mesh {
+	struct npu_core *core;
+	uint32_t caps;
+	/* NULL unless a launch is in progress. */
+	npu_mesh_step_fn *step;
+	unsigned int work;
+
+	struct npu_desc_launch launch;
+	uint64_t job_address;
+	/* In the job: the body, and the descriptor in progress. */
+	uint32_t body, body_end, offset;
+	struct npu_mesh_report totals;
+	uint32_t mailboxes;
+	/* The queue's cycle count as the lanes started, and the latest that any has reached. */
+	uint64_t origin, horizon;
+
+	/* The running lane, and whether it is known that no other is earlier. */
+	struct npu_lane *lane;
+	bool has_turn;
+	bool engines_touched;
+	/* Of the engine op in progress. */
+	uint64_t op_start, op_dpu_busy;
+	struct npu_transfer transfer;
+
+	/* A binary heap. */
+	struct npu_turn ready[NPU_MESH_MAX_LANES];
+	unsigned int ready_count;
+	uint64_t tickets;
+	/* Blocked lanes, hashed by what they wait for. Each is the last of a circular list. */
+	struct npu_lane *waiters[NPU_MESH_WAIT_LISTS];
+
+	uint64_t engine_free_at[NPU_MESH_MAX_TILES][NPU_ENGINES];
+	struct npu_link links[NPU_MESH_MAX_TILES][NPU_DIRECTIONS];
+	struct npu_lane lanes[NPU_MESH_MAX_LANES];
+	struct npu_lock locks[NPU_MESH_MAX_LOCKS];
+	struct npu_cache caches[NPU_MESH_MAX_CACHES];
+};
+
+/* launch.c */
+/* Starts the launch in core->desc, which is at @offset of a job with @left bytes after it. */
+enum npu_step npu_mesh_launch(struct npu_mesh *mesh, uint64_t job_address, uint32_t offset,
+			      uint32_t left);
+enum npu_step npu_mesh_step(struct npu_mesh *mesh);
+/* Reads the descriptor at mesh->offset into core->desc. */
+enum npu_step npu_mesh_fetch(struct npu_mesh *mesh, unsigned int place, uint32_t end);
+enum npu_step npu_mesh_finish(struct npu_mesh *mesh);
+
+/* turns.c */
+void npu_mesh_make_ready(struct npu_mesh *mesh, struct npu_lane *lane);
+/* Makes the earliest ready lane the running one, or else none. */
+void npu_mesh_next_lane(struct npu_mesh *mesh);
+/* Returns whether another lane has become the running one. */
+bool npu_mesh_give_way(struct npu_mesh *mesh);
+/* The running lane will try its descriptor again when it is woken. */
+enum npu_step npu_mesh_block(struct npu_mesh *mesh, enum npu_lane_state state, uint32_t object,
+			     uint64_t wanted);
+void npu_mesh_wake(struct npu_mesh *mesh, enum npu_lane_state state, uint32_t object,
+		   uint64_t clock);
+
+/* lane.c */
+enum npu_step npu_mesh_run(struct npu_mesh *mesh);
+/* Accounts for work by the running lane. Returns false if the trace faults. */
+bool npu_mesh_spend(struct npu_mesh *mesh, uint64_t start, uint64_t end, uint32_t amount);
+/* Goes on to the running lane's next descriptor. */
+enum npu_step npu_mesh_retire(struct npu_mesh *mesh, uint64_t start, uint64_t end, uint32_t amount);
+
+/* link.c */
+/* Moves a packet's head to a tile, and adds @traffic to each link on the way. */
+void npu_mesh_fly(struct npu_mesh *mesh, struct npu_flight *flight, unsigned int tile,
+		  const struct npu_link_report *traffic);
+
+/* mailbox.c */
+enum npu_step npu_mesh_add_mailbox(struct npu_mesh *mesh);
+enum npu_step npu_mesh_send(struct npu_mesh *mesh);
+enum npu_step npu_mesh_receive(struct npu_mesh *mesh);
+
+/* cache.c */
+enum npu_step npu_mesh_access(struct npu_mesh *mesh);
+
+static inline enum npu_step npu_mesh_continue(struct npu_mesh *mesh, npu_mesh_step_fn *step)
+{
+	mesh->step = step;
+	return NPU_STEP_MORE;
+}
+
+static inline unsigned int npu_mesh_tiles(const struct npu_mesh *mesh)
+{
+	return mesh->launch.side * mesh->launch.side;
+}
+
+/* The running lane's number, plus one. */
+static inline uint32_t npu_mesh_self(const struct npu_mesh *mesh)
+{
+	return mesh->lane - mesh->lanes + 1;
+}
+
+#endif /* NPU_MODEL_MESH_H */
