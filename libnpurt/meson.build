@@ -12,6 +12,8 @@ npurt_sources = assembler_sources + files(
   'schedule/op_vec.c', 'schedule/order.c', 'schedule/schedule.c', 'schedule/tree.c',
   'util/names.c')
 
+subdir('physical')
+
 npurt_lib = library('npurt', npurt_sources,
   c_args: '-DNPURT_VERSION="@0@"'.format(meson.project_version()),
   include_directories: [npurt_includes, uapi],
@@ -22,7 +24,7 @@ npurt_lib = library('npurt', npurt_sources,
 
 npurt = declare_dependency(link_with: npurt_lib, include_directories: [npurt_includes, uapi])
 
-install_headers('include/npurt.h', 'include/npurt-mesh.h')
+install_headers('include/npurt.h', 'include/npurt-mesh.h', 'include/npurt-physical.h')
 import('pkgconfig').generate(npurt_lib, description: 'Runtime for the NPU and its simulator')
 
 subdir('examples')

@@ -133,6 +133,9 @@ const struct npurt_device_info *npurt_device_info(const struct npurt_device *dev
  * @NPURT_FP8: OCP E4M3.
  * @NPURT_INT32: Little-endian.
  * @NPURT_FP32: IEEE binary32.
+ * @NPURT_INT16: Little-endian. Like the next two, it can be moved but not computed on.
+ * @NPURT_INT64: Little-endian.
+ * @NPURT_FP64: IEEE binary64.
  */
 enum npurt_type {
 	NPURT_INT8 = NPU_DTYPE_INT8,
@@ -141,6 +144,9 @@ enum npurt_type {
 	NPURT_FP8 = NPU_DTYPE_FP8,
 	NPURT_INT32 = NPU_DTYPE_INT32,
 	NPURT_FP32,
+	NPURT_INT16,
+	NPURT_INT64,
+	NPURT_FP64,
 };
 
 /**

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: MIT
 /* The top of a schedule, and its list of ops. */
+#include "physical/physical.h"
 #include "schedule/schedule.h"
 
 static const struct {
@@ -178,8 +179,11 @@ int npurt_program_from_schedule(const char *name, const void *text, size_t size,
 int npurt_program_read(const char *path, struct npurt_program **program)
 {
 	struct text bytes;
-	int ret = read_file(path, &bytes);
+	int ret;
 
+	if (npurt_is_module_path(path))
+		return physical_read_program(path, program);
+	ret = read_file(path, &bytes);
 	if (ret)
 		return ret;
 	ret = from_bytes(path, bytes.data, bytes.size, true, program);

@@ -4,12 +4,15 @@
 
 #include "npuctl.h"
 
-struct npurt_program *read_program(const char *path)
+struct npurt_program *read_program(const struct options *options)
 {
 	const struct npurt_diag *warning;
 	struct npurt_program *program;
 
-	check(npurt_program_read(path, &program));
+	if (npurt_is_module_path(options->input))
+		program = lower_module(options);
+	else
+		check(npurt_program_read(options->input, &program));
 	for (size_t i = 0; (warning = npurt_program_warning(program, i)); i++)
 		print_warning(warning);
 	return program;
@@ -78,10 +81,12 @@ int command_check(const struct options *options)
 	struct npurt_program *program;
 	size_t descriptors, size;
 
+	if (npurt_is_module_path(options->input))
+		return command_check_module(options);
 	if (options->json)
 		return check_as_json(options->input);
 
-	program = read_program(options->input);
+	program = read_program(options);
 	descriptors = count_descriptors(program, &size);
 	print_text(stdout, options->input);
 	printf(": valid; buffers: %zu, descriptors: %zu (%zu bytes)\n", count_buffers(program),
@@ -96,7 +101,7 @@ int command_check(const struct options *options)
 
 int command_compile(const struct options *options)
 {
-	struct npurt_program *program = read_program(options->input);
+	struct npurt_program *program = read_program(options);
 	size_t size;
 	const void *descriptors = npurt_program_descriptors(program, &size);
 

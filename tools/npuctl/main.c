@@ -11,13 +11,23 @@
 #include "npuctl.h"
 
 static const struct option long_options[] = {
-	{ "device", required_argument, NULL, 'd' },  { "in", required_argument, NULL, 'I' },
-	{ "out", required_argument, NULL, 'O' },     { "signal", required_argument, NULL, 'e' },
-	{ "seed", required_argument, NULL, 's' },    { "repeat", required_argument, NULL, 'r' },
-	{ "timeout", required_argument, NULL, 't' }, { "json", no_argument, NULL, 'j' },
-	{ "output", required_argument, NULL, 'o' },  { "i0", required_argument, NULL, '0' },
-	{ "i1", required_argument, NULL, '1' },	     { "i0-format", required_argument, NULL, 'f' },
-	{ "help", no_argument, NULL, 'h' },	     { 0 },
+	{ "device", required_argument, NULL, 'd' },
+	{ "in", required_argument, NULL, 'I' },
+	{ "out", required_argument, NULL, 'O' },
+	{ "signal", required_argument, NULL, 'e' },
+	{ "seed", required_argument, NULL, 's' },
+	{ "repeat", required_argument, NULL, 'r' },
+	{ "timeout", required_argument, NULL, 't' },
+	{ "json", no_argument, NULL, 'j' },
+	{ "output", required_argument, NULL, 'o' },
+	{ "i0", required_argument, NULL, '0' },
+	{ "i1", required_argument, NULL, '1' },
+	{ "i0-format", required_argument, NULL, 'f' },
+	{ "kernel", required_argument, NULL, 'k' },
+	{ "lock", required_argument, NULL, 'l' },
+	{ "until", required_argument, NULL, 'u' },
+	{ "help", no_argument, NULL, 'h' },
+	{ 0 },
 };
 
 static const struct command {
@@ -28,14 +38,17 @@ static const struct command {
 	bool needs_input, needs_output;
 	const char *usage, *purpose;
 } commands[] = {
-	{ "run", command_run, "dIOesrtj", true, false,
+	{ "run", command_run, "dIOesrtjklu", true, false,
 	  "SCHEDULE [--device sim|PATH] [--in NAME=FILE]... [--out NAME=FILE]...\n"
-	  "           [--seed N] [--signal EVENT]... [--repeat N] [--timeout MS] [--json]",
+	  "           [--seed N] [--signal EVENT]... [--repeat N] [--timeout MS] [--json]\n"
+	  "           [--kernel NAME=gemm:MxNxK|FILE.s]... [--lock NAME=STATE]... [--until NAME=STATE]...",
 	  "Run a schedule. Buffers start as zeros, or as seeded values; then --in files are\n"
 	  "    applied in order. A FILE ending in .npy is a NumPy array, and any other raw bytes." },
-	{ "check", command_check, "j", true, false, "SCHEDULE [--json]",
+	{ "check", command_check, "jkl", true, false,
+	  "SCHEDULE [--kernel NAME=KERNEL]... [--lock NAME=STATE]... [--json]",
 	  "Validate a schedule. Needs no device." },
-	{ "compile", command_compile, "o", true, true, "SCHEDULE -o FILE",
+	{ "compile", command_compile, "okl", true, true,
+	  "SCHEDULE [--kernel NAME=KERNEL]... [--lock NAME=STATE]... -o FILE",
 	  "Write a schedule's descriptor stream." },
 	{ "dump", command_dump, "j", true, false, "FILE [--json]", "Decode a descriptor stream." },
 	{ "as", command_as, "o", true, true, "PROGRAM.s -o FILE", "Assemble a DPU program." },
@@ -114,6 +127,24 @@ static enum npu_stream_format stream_format(const struct command *command)
 	misuse(command, "--i0-format is bytes, i32 or beats, not '%s'", optarg);
 }
 
+static void take_module_option(const struct command *command, int letter, struct options *options)
+{
+	const char *equals = strchr(optarg, '=');
+	int64_t state;
+
+	if (letter == 'k') {
+		if (!equals || !is_kernel(equals + 1))
+			misuse(command, "--kernel takes NAME=gemm:MxNxK or NAME=FILE.s, not '%s'",
+			       optarg);
+		append(&options->kernels, optarg);
+		return;
+	}
+	if (!equals || !parse_lock_state(equals + 1, &state))
+		misuse(command, "--%s takes NAME=STATE, where STATE is an integer, not '%s'",
+		       option_name(letter), optarg);
+	append(letter == 'l' ? &options->locks : &options->until, optarg);
+}
+
 static void take_option(const struct command *command, int letter, struct options *options)
 {
 	switch (letter) {
@@ -129,6 +160,11 @@ static void take_option(const struct command *command, int letter, struct option
 		break;
 	case 'e':
 		append(&options->signals, optarg);
+		break;
+	case 'k':
+	case 'l':
+	case 'u':
+		take_module_option(command, letter, options);
 		break;
 	case 's':
 		options->seeded = true;
@@ -183,6 +219,10 @@ static int run_command(const struct command *command, int argc, char **argv)
 		misuse(command, "unexpected argument '%s'", argv[optind]);
 	if (command->needs_output && !options.output)
 		misuse(command, "-o FILE is missing");
+	if (options.kernels.count + options.locks.count + options.until.count &&
+	    !npurt_is_module_path(options.input))
+		misuse(command,
+		       "--kernel, --lock and --until are for a module, whose name ends in .mlir");
 	return command->run(&options);
 }
 

@@ -1,7 +1,7 @@
 # SPDX-License-Identifier: MIT
 npuctl = executable('npuctl',
   'check.c', 'decode.c', 'dpu.c', 'dump.c', 'file.c', 'info.c', 'main.c', 'npy.c',
-  'report.c', 'run.c', 'runs.c', 'tensor.c',
+  'physical.c', 'quote.c', 'report.c', 'run.c', 'runs.c', 'tensor.c',
   dependencies: [npurt, json, libpci, zlib],
   install_rpath: get_option('prefix') / get_option('libdir'),
   install: true)

@@ -3,6 +3,7 @@
 #define NPUCTL_H
 
 #include <json.h>
+#include <npurt-physical.h>
 #include <npurt.h>
 #include <stdio.h>
 
@@ -17,7 +18,7 @@ struct assignments {
 
 struct options {
 	const char *input, *output, *device;
-	struct assignments in, out, signals;
+	struct assignments in, out, signals, kernels, locks, until;
 	const char *i0, *i1;
 	enum npu_stream_format i0_format;
 	bool seeded, json;
@@ -37,6 +38,7 @@ int command_info(const struct options *options);
 
 /* report.c. Failing removes any output that was not committed, and exits. */
 PRINTF_LIKE(1, 2) _Noreturn void die(const char *format, ...);
+_Noreturn void give_up(void);
 /* Dies with the library's error if @ret is negative. */
 void check(int ret);
 void *check_memory(void *pointer);
@@ -95,8 +97,22 @@ void runs_add(struct runs *runs, const struct npurt_job *job, uint64_t start_ns)
 void runs_print(const struct runs *runs, const struct npurt_device *device);
 json_object *runs_json(const struct runs *runs, const struct npurt_device *device);
 
+/* quote.c */
+void print_diag(const char *severity, const struct npurt_diag *diag);
+void print_quoted_error(void);
+/* As check(), but an error that has a column is shown in its line. */
+void check_quoting(int ret);
+
+/* physical.c */
+/* These two check what follows the = of an option. */
+bool is_kernel(const char *text);
+bool parse_lock_state(const char *text, int64_t *state);
+int command_check_module(const struct options *options);
+struct npurt_program *lower_module(const struct options *options);
+void check_until(const struct options *options, struct npurt_program *program);
+
 /* check.c */
-struct npurt_program *read_program(const char *path);
+struct npurt_program *read_program(const struct options *options);
 size_t count_buffers(const struct npurt_program *program);
 json_object *diag_json(const struct npurt_diag *diag);
 

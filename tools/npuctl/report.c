@@ -31,6 +31,11 @@ void die(const char *format, ...)
 	fflush(stdout);
 	print_text(stderr, message);
 	fputc('\n', stderr);
+	give_up();
+}
+
+void give_up(void)
+{
 	outputs_discard();
 	/* Not exit(): the simulator's thread may be in the middle of a job. */
 	_exit(EXIT_FAILURE);
@@ -51,8 +56,7 @@ void *check_memory(void *pointer)
 
 void print_warning(const struct npurt_diag *warning)
 {
-	fprintf(stderr, "%.*swarning: %s\n", (int)(warning->cause - warning->text), warning->text,
-		warning->cause);
+	print_diag("warning", warning);
 }
 
 void json_add(json_object *object, const char *key, json_object *value)

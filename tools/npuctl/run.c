@@ -150,7 +150,8 @@ static void run_once(struct session *s)
 			npurt_queue_signal_event(s->queue, s->signals[i]);
 		ret = npurt_job_wait(job, s->signal_count ? RESIGNAL_MS : -1);
 	} while (ret == -ETIME);
-	check(ret);
+	check_quoting(ret);
+	check_until(s->options, s->program);
 	runs_add(&s->runs, job, start);
 	npurt_job_destroy(job);
 
@@ -227,7 +228,7 @@ int command_run(const struct options *options)
 	struct transfer *inputs, *outputs;
 
 	s.options = options;
-	s.program = read_program(options->input);
+	s.program = read_program(options);
 	match_signals(&s);
 	inputs = resolve_all(s.program, &options->in);
 	outputs = resolve_all(s.program, &options->out);

@@ -20,6 +20,9 @@ static const struct type {
 	[NPURT_FP8] = { "fp8", "|u1", 1, "fiuV", 3, 7 },
 	[NPURT_INT32] = { "int32", "<i4", 4, "iuV", 0, 0 },
 	[NPURT_FP32] = { "fp32", "<f4", 4, "fuV", 23, 127 },
+	[NPURT_INT16] = { "int16", "<i2", 2, "iuV", 0, 0 },
+	[NPURT_INT64] = { "int64", "<i8", 8, "iuV", 0, 0 },
+	[NPURT_FP64] = { "fp64", "<f8", 8, "fuV", 52, 1023 },
 };
 
 /* SplitMix64, at any point of its sequence. */
@@ -33,14 +36,14 @@ static uint64_t mix(uint64_t seed, uint64_t index)
 }
 
 /* Small values, so that sums of products neither all saturate nor become NaN. */
-static uint32_t seeded_element(const struct type *type, uint64_t random)
+static uint64_t seeded_element(const struct type *type, uint64_t random)
 {
-	uint32_t exponent = type->bias - 1 - (random >> 62), sign = random >> 61 & 1;
+	uint64_t exponent = type->bias - 1 - (random >> 62), sign = random >> 61 & 1;
 
 	if (!type->fraction_bits)
-		return (uint32_t)(random % 9) - 4;
+		return random % 9 - 4;
 	return sign << (8 * type->size - 1) | exponent << type->fraction_bits |
-	       (random & ((1U << type->fraction_bits) - 1));
+	       (random & ((1ULL << type->fraction_bits) - 1));
 }
 
 /* An element depends on its address, so that buffers which overlap agree. */
@@ -51,7 +54,7 @@ void tensor_seed(const struct npurt_buffer_info *buffer, uint64_t seed)
 
 	seed = mix(seed, 0);
 	for (size_t at = 0; at < buffer->size; at += type->size) {
-		uint32_t element = seeded_element(type, mix(seed, buffer->address + at));
+		uint64_t element = seeded_element(type, mix(seed, buffer->address + at));
 
 		for (size_t byte = 0; byte < type->size; byte++)
 			data[at + byte] = element >> 8 * byte;

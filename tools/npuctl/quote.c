@@ -1,0 +1,72 @@
+// SPDX-License-Identifier: MIT
+/* Diagnostics as MLIR prints them: the place, the severity, and the line with a caret. */
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+
+#include "npuctl.h"
+
+#define LONGEST_EXCERPT 240
+
+/* For free(). NULL unless the file can be read again, and the line is short and plain. */
+static char *read_line(const char *path, unsigned int number)
+{
+	struct stat status;
+	FILE *file = !stat(path, &status) && S_ISREG(status.st_mode) ? fopen(path, "re") : NULL;
+	char *line = NULL;
+	ssize_t length = -1;
+	size_t capacity;
+
+	while (file && number-- && (length = getline(&line, &capacity, file)) >= 0)
+		;
+	if (file)
+		fclose(file);
+	while (length > 0 && (line[length - 1] == '\n' || line[length - 1] == '\r'))
+		line[--length] = '\0';
+	if (length > 0 && length <= LONGEST_EXCERPT && strcspn(line, "\r") == (size_t)length)
+		return line;
+	free(line);
+	return NULL;
+}
+
+/* The line, and a caret under the column. Only ASCII is sure to be one column a byte. */
+static void print_excerpt(const struct npurt_diag *diag)
+{
+	char *line = diag->column ? read_line(diag->file, diag->line) : NULL, *start = line;
+
+	if (!line)
+		return;
+	if (!strncmp(start, "\xef\xbb\xbf", 3))
+		start += 3;
+	for (char *at = start; *at; at++) {
+		if (*at == '\t')
+			*at = ' ';
+		if (*at < ' ' || *at > '~')
+			*at = '\0';
+	}
+	if (strlen(start) + 1 >= diag->column)
+		fprintf(stderr, "%s\n%*s\n", start, (int)diag->column, "^");
+	free(line);
+}
+
+void print_diag(const char *severity, const struct npurt_diag *diag)
+{
+	fprintf(stderr, "%.*s%s: %s\n", (int)(diag->cause - diag->text), diag->text, severity,
+		diag->cause);
+}
+
+void print_quoted_error(void)
+{
+	print_diag("error", npurt_error());
+	print_excerpt(npurt_error());
+}
+
+void check_quoting(int ret)
+{
+	if (ret >= 0 || !npurt_error()->column) {
+		check(ret);
+		return;
+	}
+	print_quoted_error();
+	give_up();
+}
