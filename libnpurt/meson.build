@@ -4,12 +4,16 @@ npurt_includes = include_directories('include')
 npurt_sources = assembler_sources + files(
   'backend/drm.c', 'backend/sim.c', 'backend/sim_memory.c', 'backend/sim_queue.c',
   'core/buffer.c', 'core/cmdbuf.c', 'core/device.c', 'core/job.c', 'core/listing.c',
-  'core/program.c', 'core/program_load.c', 'core/queue.c',
+  'core/program.c', 'core/program_load.c', 'core/program_read.c', 'core/program_watch.c',
+  'core/queue.c', 'core/trace.c',
   'dpu/assemble.c', 'dpu/code.c', 'dpu/disassemble.c', 'dpu/emit.c',
   'mesh/lane.c', 'mesh/mesh.c', 'mesh/report.c', 'mesh/route.c',
   'schedule/buffers.c', 'schedule/events.c', 'schedule/fields.c', 'schedule/footprint.c',
   'schedule/link.c', 'schedule/op_dma.c', 'schedule/op_dpu.c', 'schedule/op_gemm.c',
   'schedule/op_vec.c', 'schedule/order.c', 'schedule/schedule.c', 'schedule/tree.c',
+  'spatial/bind.c', 'spatial/board.c', 'spatial/buffers.c', 'spatial/compute.c', 'spatial/core.c',
+  'spatial/einsum.c', 'spatial/expression.c', 'spatial/folder.c', 'spatial/lower.c',
+  'spatial/send.c', 'spatial/shape.c', 'spatial/spec.c', 'spatial/statement.c', 'spatial/syntax.c',
   'util/names.c')
 
 subdir('physical')
@@ -24,7 +28,7 @@ npurt_lib = library('npurt', npurt_sources,
 
 npurt = declare_dependency(link_with: npurt_lib, include_directories: [npurt_includes, uapi])
 
-install_headers('include/npurt.h', 'include/npurt-mesh.h', 'include/npurt-physical.h')
+install_headers('include/npurt.h', 'include/npurt-mesh.h', 'include/npurt-trace.h', 'include/npurt-physical.h')
 import('pkgconfig').generate(npurt_lib, description: 'Runtime for the NPU and its simulator')
 
 subdir('examples')

@@ -118,9 +118,9 @@ static int explain(const struct npurt_job *job)
 		explain_dropped(result->dropped, origin->place);
 		break;
 	case NPURT_FAULT:
+		explain_fault(job, origin);
 		if (job->work->explain && job->work->explain(job->work, result, origin->place))
 			return -EIO;
-		explain_fault(job, origin);
 		break;
 	case NPURT_CANCELLED:
 		return fail(

@@ -76,6 +76,20 @@ int listing_take(struct listing *listing, struct listing *from)
 	return 0;
 }
 
+int listing_prepend(struct listing *listing, const struct npu_desc_header *header)
+{
+	size_t size = (size_t)header->size * NPU_DESC_UNIT, rest = listing->bytes.count;
+	int ret = listing_add_desc(listing, header);
+
+	if (ret)
+		return ret;
+	memmove(listing->bytes.at + size, listing->bytes.at, rest);
+	memcpy(listing->bytes.at, header, size);
+	for (size_t i = 0; i < listing->origins.count; i++)
+		listing->origins.at[i].offset += size;
+	return 0;
+}
+
 void listing_truncate(struct listing *listing, size_t offset)
 {
 	listing->bytes.count = offset;

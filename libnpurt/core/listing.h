@@ -36,6 +36,7 @@ int listing_add(struct listing *listing, const void *descriptors, size_t size);
 int listing_add_desc(struct listing *listing, const struct npu_desc_header *header);
 /* Moves the descriptors and origins of @from, whose arena must last as long as @listing. */
 int listing_take(struct listing *listing, struct listing *from);
+int listing_prepend(struct listing *listing, const struct npu_desc_header *header);
 /* Drops the descriptors from an offset on. */
 void listing_truncate(struct listing *listing, size_t offset);
 

@@ -18,6 +18,7 @@ static void release(struct work *work)
 	listing_free(&work->listing);
 	warnings_free(&program->warnings);
 	names_free(&program->buffer_names);
+	names_free(&program->result_names);
 	free(program->buffers.at);
 	free(program->extents.at);
 	free(program->events.at);
@@ -26,10 +27,37 @@ static void release(struct work *work)
 	free(program);
 }
 
+static void name_nearest_buffer(const struct npurt_program *program, uint64_t address,
+				struct place place)
+{
+	const struct npurt_buffer_info *buffer, *nearest = NULL;
+	uint64_t least = UINT64_MAX;
+
+	for (size_t i = 0; (buffer = npurt_program_buffer(program, i)); i++) {
+		uint64_t end = buffer->address + buffer->size;
+		uint64_t distance = address < buffer->address ?
+					    buffer->address - address :
+					    address - (address < end ? address : end);
+
+		if (distance < least) {
+			least = distance;
+			nearest = buffer;
+		}
+	}
+	if (nearest && address - nearest->address < nearest->size)
+		set_error(place, "%s, in buffer %s", npurt_error()->cause, nearest->name);
+	else if (nearest)
+		set_error(place, "%s, %ju bytes %s buffer %s", npurt_error()->cause,
+			  (uintmax_t)least,
+			  address < nearest->address ? "before" : "past the end of", nearest->name);
+}
+
 static bool explain(const struct work *work, const struct npurt_result *result, struct place place)
 {
 	const struct npurt_program *program = container_of(work, struct npurt_program, work);
 
+	if (result->error == NPU_ERR_DMA_FAULT)
+		name_nearest_buffer(program, result->address, place);
 	return program->mesh && mesh_explain(program->mesh, result, place);
 }
 
@@ -85,7 +113,9 @@ const void *npurt_program_descriptors(const struct npurt_program *program, size_
 const struct npurt_buffer_info *npurt_program_buffer(const struct npurt_program *program,
 						     size_t index)
 {
-	return index < program->buffers.count ? &program->buffers.at[index] : NULL;
+	size_t listed = program->buffers.count - program->unlisted_buffers;
+
+	return index < listed ? &program->buffers.at[index] : NULL;
 }
 
 const struct npurt_buffer_info *npurt_program_find_buffer(const struct npurt_program *program,
@@ -97,6 +127,15 @@ const struct npurt_buffer_info *npurt_program_find_buffer(const struct npurt_pro
 		return &program->buffers.at[index];
 	set_error((struct place){ program->file, 0 }, "there is no buffer %.255s", name);
 	return NULL;
+}
+
+const struct npurt_buffer_info *npurt_program_find_result(const struct npurt_program *program,
+							  const char *name)
+{
+	uint32_t index = names_find(&program->result_names, name);
+
+	return index == NO_INDEX ? npurt_program_find_buffer(program, name) :
+				   &program->buffers.at[index];
 }
 
 const struct npurt_event_info *npurt_program_event(const struct npurt_program *program,

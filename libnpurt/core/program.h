@@ -26,6 +26,10 @@ struct npurt_program {
 
 	ARRAY(struct npurt_buffer_info) buffers;
 	struct names buffer_names;
+	/* How many, at the end, can only be found by name. */
+	size_t unlisted_buffers;
+	/* Where a name's last value is, if that is not in the buffer of that name. */
+	struct names result_names;
 	/* The buffers' memory: in order, and merged where it touches. */
 	ARRAY(struct extent) extents;
 
@@ -38,6 +42,9 @@ struct npurt_program {
 
 	/* For a program that runs on the mesh; otherwise NULL. */
 	struct mesh *mesh;
+	/* Where the device records its runs, or 0. */
+	uint64_t trace_address;
+	uint32_t trace_capacity;
 
 	/* Once loaded: the buffers, then the descriptors. */
 	struct memory memory;
@@ -45,6 +52,7 @@ struct npurt_program {
 };
 
 int program_new(const char *file, struct npurt_program **program);
+int schedule_read_program(const char *path, struct npurt_program **program);
 /* The bytes at an address within the extents of a loaded program. */
 void *program_data(const struct npurt_program *program, uint64_t address);
 /* The extent that holds an address, or NULL. */

@@ -10,7 +10,7 @@ struct work {
 	/* The user's, and one for each job. */
 	atomic_uint refs;
 	void (*release)(struct work *work);
-	/* Optional. Sets the whole error for a fault that it can say more about, or gives false. */
+	/* Optional. Adds what it knows to a fault's error. True says that the op need not be named. */
 	bool (*explain)(const struct work *work, const struct npurt_result *result,
 			struct place place);
 	struct listing listing;

@@ -13,6 +13,14 @@ extern "C" {
 
 struct npurt_mesh_report;
 
+/**
+ * npurt_is_task_path() - Whether npurt_program_read() takes a path for a spatial task
+ * @path: The path.
+ *
+ * Return: Whether it is a folder.
+ */
+bool npurt_is_task_path(const char *path);
+
 /* Send one packet to each destination, and use no multicast tree. */
 #define NPURT_TASK_UNICAST 0x1
 /* How NI.send's operands are ordered, whatever each file's header says. */

@@ -161,6 +161,8 @@ enum npurt_type {
  * @typed: Its program's ops take it for a type, directly or through a copy.
  * @type: That type, or else NPURT_INT8.
  * @columns: The elements in a row, if those ops agree on one; otherwise 0.
+ * @rank: How many dimensions @dims has.
+ * @dims: Its shape, outermost first, if its program's source gives one; otherwise NULL.
  */
 struct npurt_buffer_info {
 	const char *name;
@@ -171,6 +173,8 @@ struct npurt_buffer_info {
 	bool typed;
 	enum npurt_type type;
 	size_t columns;
+	unsigned int rank;
+	const uint32_t *dims;
 };
 
 /**
@@ -198,8 +202,8 @@ void npurt_buffer_destroy(struct npurt_buffer *buffer);
 const struct npurt_buffer_info *npurt_buffer_info(const struct npurt_buffer *buffer);
 
 /**
- * npurt_program_read() - Check and lower a schedule file. Needs no device.
- * @path: The file.
+ * npurt_program_read() - Check and lower a program. Needs no device.
+ * @path: A schedule, a spatial task's folder, or a module whose name ends in .mlir.
  * @program: The result.
  *
  * Return: 0, -EINVAL for a mistake in the file, or another negative errno.
@@ -269,6 +273,17 @@ const struct npurt_buffer_info *npurt_program_buffer(const struct npurt_program 
  * Return: The buffer; or NULL, and npurt_error() says so.
  */
 const struct npurt_buffer_info *npurt_program_find_buffer(const struct npurt_program *program,
+							  const char *name);
+
+/**
+ * npurt_program_find_result() - Find the buffer that holds a name's last value
+ * @program: The program.
+ * @name: As for npurt_program_find_buffer(), which gives the same buffer unless
+ *	a spatial task makes a tensor with the id of one of its inputs.
+ *
+ * Return: The buffer; or NULL, and npurt_error() says so.
+ */
+const struct npurt_buffer_info *npurt_program_find_result(const struct npurt_program *program,
 							  const char *name);
 
 /**

@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: MIT
 /* The top of a schedule, and its list of ops. */
-#include "physical/physical.h"
 #include "schedule/schedule.h"
 
 static const struct {
@@ -176,14 +175,11 @@ int npurt_program_from_schedule(const char *name, const void *text, size_t size,
 	return from_bytes(name, text, size, false, program);
 }
 
-int npurt_program_read(const char *path, struct npurt_program **program)
+int schedule_read_program(const char *path, struct npurt_program **program)
 {
 	struct text bytes;
-	int ret;
+	int ret = read_file(path, &bytes);
 
-	if (npurt_is_module_path(path))
-		return physical_read_program(path, program);
-	ret = read_file(path, &bytes);
 	if (ret)
 		return ret;
 	ret = from_bytes(path, bytes.data, bytes.size, true, program);

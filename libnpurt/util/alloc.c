@@ -1,4 +1,7 @@
 // SPDX-License-Identifier: MIT
+#include <stdarg.h>
+#include <stdio.h>
+
 #include "util/diag.h"
 
 #define ARENA_BLOCK_SIZE 65536
@@ -65,6 +68,27 @@ char *arena_string(struct arena *arena, const char *text, size_t length)
 		copy[length] = '\0';
 	}
 	return copy;
+}
+
+char *arena_printf(struct arena *arena, const char *format, ...)
+{
+	char usual[128], *text;
+	va_list arguments;
+	size_t length;
+
+	va_start(arguments, format);
+	length = vsnprintf(usual, sizeof(usual), format, arguments);
+	va_end(arguments);
+	if (length < sizeof(usual))
+		return arena_string(arena, usual, length);
+
+	text = arena_alloc(arena, length + 1);
+	if (text) {
+		va_start(arguments, format);
+		vsnprintf(text, length + 1, format, arguments);
+		va_end(arguments);
+	}
+	return text;
 }
 
 void arena_free(struct arena *arena)

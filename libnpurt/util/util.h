@@ -62,6 +62,7 @@ struct arena {
 /* These give NULL with the error set. */
 void *arena_alloc(struct arena *arena, size_t size);
 char *arena_string(struct arena *arena, const char *text, size_t length);
+PRINTF_LIKE(2, 3) char *arena_printf(struct arena *arena, const char *format, ...);
 void *zalloc(size_t count, size_t size);
 
 void arena_free(struct arena *arena);

@@ -4,6 +4,13 @@
 
 #include "npuctl.h"
 
+static int read_input(const struct options *options, struct npurt_program **program)
+{
+	if (options->task_flags)
+		return npurt_task_read(options->input, options->task_flags, program);
+	return npurt_program_read(options->input, program);
+}
+
 struct npurt_program *read_program(const struct options *options)
 {
 	const struct npurt_diag *warning;
@@ -12,7 +19,7 @@ struct npurt_program *read_program(const struct options *options)
 	if (npurt_is_module_path(options->input))
 		program = lower_module(options);
 	else
-		check(npurt_program_read(options->input, &program));
+		check(read_input(options, &program));
 	for (size_t i = 0; (warning = npurt_program_warning(program, i)); i++)
 		print_warning(warning);
 	return program;
@@ -27,7 +34,7 @@ size_t count_buffers(const struct npurt_program *program)
 	return count;
 }
 
-static size_t count_descriptors(const struct npurt_program *program, size_t *size)
+size_t count_descriptors(const struct npurt_program *program, size_t *size)
 {
 	const uint8_t *bytes = npurt_program_descriptors(program, size);
 	size_t count = 0;
@@ -49,12 +56,12 @@ json_object *diag_json(const struct npurt_diag *diag)
 	return object;
 }
 
-static int check_as_json(const char *path)
+static int check_as_json(const struct options *options)
 {
 	json_object *report = check_memory(json_object_new_object());
 	json_object *warnings = check_memory(json_object_new_array());
 	struct npurt_program *program = NULL;
-	bool valid = !npurt_program_read(path, &program);
+	bool valid = !read_input(options, &program);
 	size_t size;
 
 	json_add(report, "valid", json_object_new_boolean(valid));
@@ -63,6 +70,9 @@ static int check_as_json(const char *path)
 		json_add(report, "descriptors",
 			 json_object_new_uint64(count_descriptors(program, &size)));
 		json_add(report, "descriptor_bytes", json_object_new_uint64(size));
+		if (npurt_program_mesh_side(program))
+			json_add(report, "mesh_side",
+				 json_object_new_uint64(npurt_program_mesh_side(program)));
 	} else {
 		json_add(report, "error", diag_json(npurt_error()));
 	}
@@ -84,13 +94,15 @@ int command_check(const struct options *options)
 	if (npurt_is_module_path(options->input))
 		return command_check_module(options);
 	if (options->json)
-		return check_as_json(options->input);
+		return check_as_json(options);
 
 	program = read_program(options);
 	descriptors = count_descriptors(program, &size);
 	print_text(stdout, options->input);
 	printf(": valid; buffers: %zu, descriptors: %zu (%zu bytes)\n", count_buffers(program),
 	       descriptors, size);
+	if (npurt_program_mesh_side(program))
+		printf("it needs a mesh of %1$ux%1$u tiles\n", npurt_program_mesh_side(program));
 	for (size_t i = 0; (event = npurt_program_event(program, i)); i++)
 		if (event->host_wait_line)
 			printf("line %u waits for the host to signal event %u\n",

@@ -36,12 +36,6 @@ static void real(json_object *fields, const char *key, uint32_t bits)
 	word(fields, key, text);
 }
 
-static json_object *child(json_object *parent, const char *key, json_object *value)
-{
-	json_add(parent, key, value);
-	return value;
-}
-
 static void decode_gemm(json_object *fields, const struct npu_desc_gemm *desc)
 {
 	bool packed = desc->header.size == 1;
@@ -82,13 +76,13 @@ static void decode_nd(json_object *fields, const struct npu_desc_nd *desc)
 	json_object *dims;
 
 	number(fields, "row_bytes", desc->row_bytes);
-	dims = child(fields, "dims", json_object_new_array());
+	dims = json_child(fields, "dims", json_object_new_array());
 	for (unsigned int i = 0; i < NPU_ADDRESS_LEVELS; i++) {
 		json_object *dim;
 
 		if (!desc->level[i].count)
 			continue;
-		dim = child(dims, NULL, json_object_new_object());
+		dim = json_child(dims, NULL, json_object_new_object());
 		number(dim, "count", desc->level[i].count);
 		number(dim, "src_stride", (int32_t)desc->level[i].src_stride);
 		number(dim, "dst_stride", (int32_t)desc->level[i].dst_stride);
@@ -148,7 +142,7 @@ static void decode_dpu_load(json_object *fields, const struct npu_desc_dpu_load 
 
 	number(fields, "start", desc->start);
 	number(fields, "count", desc->count);
-	code = child(fields, "code", json_object_new_array());
+	code = json_child(fields, "code", json_object_new_array());
 	for (unsigned int i = 0; i < desc->count && i < NPU_DPU_WORDS; i++) {
 		char text[NPURT_DPU_TEXT_SIZE], line[NPURT_DPU_TEXT_SIZE + 16];
 
@@ -166,7 +160,7 @@ static void decode_stream(json_object *fields, const char *key, const struct npu
 		word(fields, key, "kept");
 		return;
 	}
-	fields = child(fields, key, json_object_new_object());
+	fields = json_child(fields, key, json_object_new_object());
 	word(fields, "format", npu_stream_format_name(stream->format));
 	if (stream->format == NPU_STREAM_GEMM)
 		return;
@@ -180,8 +174,8 @@ static void decode_stream(json_object *fields, const char *key, const struct npu
 
 		if (!stream->level[i].count)
 			continue;
-		dims = dims ? dims : child(fields, "dims", json_object_new_array());
-		dim = child(dims, NULL, json_object_new_object());
+		dims = dims ? dims : json_child(fields, "dims", json_object_new_array());
+		dim = json_child(dims, NULL, json_object_new_object());
 		number(dim, "count", stream->level[i].count);
 		number(dim, "stride", (int32_t)stream->level[i].stride);
 	}
@@ -198,9 +192,9 @@ static void decode_dpu_run(json_object *fields, const struct npu_desc_dpu_run *d
 		number(fields, "config", cmd->config);
 		address(fields, "extra", cmd->extra);
 	}
-	loops = child(fields, "loops", json_object_new_array());
+	loops = json_child(fields, "loops", json_object_new_array());
 	for (unsigned int i = 0; i < mains + npu_cmd_nested_loops(cmd->format); i++) {
-		json_object *loop = child(loops, NULL, json_object_new_object());
+		json_object *loop = json_child(loops, NULL, json_object_new_object());
 
 		number(loop, "start", cmd->loop[i].start);
 		number(loop, "length", cmd->loop[i].length);
@@ -232,11 +226,11 @@ static void count(json_object *fields, const char *key, uint64_t value)
 
 static void decode_route(json_object *fields, const struct npu_desc_route *desc)
 {
-	json_object *segments = child(fields, "segments", json_object_new_array());
+	json_object *segments = json_child(fields, "segments", json_object_new_array());
 
 	for (unsigned int i = 0; i < desc->header.tag && i < NPU_ROUTE_MAX_SEGMENTS; i++) {
 		const struct npu_segment *segment = &desc->segment[i];
-		json_object *item = child(segments, NULL, json_object_new_object());
+		json_object *item = json_child(segments, NULL, json_object_new_object());
 
 		number(item, "parent", segment->parent);
 		number(item, "tile", segment->tile);
@@ -295,7 +289,7 @@ static void decode_access(json_object *fields, const struct npu_desc_access *des
 	flag(fields, "store", desc->header.flags & NPU_ACCESS_STORE);
 	number(fields, "home", desc->home);
 	address(fields, "bus_address", desc->bus_address);
-	caches = child(fields, "caches", json_object_new_array());
+	caches = json_child(fields, "caches", json_object_new_array());
 	for (unsigned int i = 0; i < desc->header.tag && i < NPU_ACCESS_MAX_CACHES; i++)
 		number(caches, NULL, desc->cache[i]);
 }

@@ -146,7 +146,8 @@ int command_dpu(const struct options *options)
 	}
 
 	if (is_npy_path(options->output))
-		npy_write_header(output, "|i1", size / NPU_BEAT_BYTES, NPU_BEAT_BYTES);
+		npy_write_header(output, "|i1", (size_t[]){ size / NPU_BEAT_BYTES, NPU_BEAT_BYTES },
+				 2);
 	if (size)
 		output_write(output, npurt_buffer_info(ports[NPU_PORT_OUT].buffer)->data, size);
 	report(options, &runs, device, size);

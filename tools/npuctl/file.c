@@ -140,6 +140,18 @@ void output_write(struct output *output, const void *data, size_t size)
 	}
 }
 
+static ssize_t write_cookie(void *output, const char *data, size_t size)
+{
+	output_write(output, data, size);
+	return size;
+}
+
+FILE *output_stream(struct output *output)
+{
+	return check_memory(
+		fopencookie(output, "w", (cookie_io_functions_t){ .write = write_cookie }));
+}
+
 void outputs_commit(void)
 {
 	for (struct output *output = outputs; output; output = output->next)

@@ -26,6 +26,12 @@ static const struct option long_options[] = {
 	{ "kernel", required_argument, NULL, 'k' },
 	{ "lock", required_argument, NULL, 'l' },
 	{ "until", required_argument, NULL, 'u' },
+	{ "links", required_argument, NULL, 'L' },
+	{ "heatmap", required_argument, NULL, 'H' },
+	{ "trace", required_argument, NULL, 'T' },
+	{ "unicast", no_argument, NULL, 'U' },
+	{ "send-order", required_argument, NULL, 'S' },
+	{ "until-op", required_argument, NULL, 'P' },
 	{ "help", no_argument, NULL, 'h' },
 	{ 0 },
 };
@@ -38,18 +44,25 @@ static const struct command {
 	bool needs_input, needs_output;
 	const char *usage, *purpose;
 } commands[] = {
-	{ "run", command_run, "dIOesrtjklu", true, false,
-	  "SCHEDULE [--device sim|PATH] [--in NAME=FILE]... [--out NAME=FILE]...\n"
-	  "           [--seed N] [--signal EVENT]... [--repeat N] [--timeout MS] [--json]\n"
-	  "           [--kernel NAME=gemm:MxNxK|FILE.s]... [--lock NAME=STATE]... [--until NAME=STATE]...",
-	  "Run a schedule. Buffers start as zeros, or as seeded values; then --in files are\n"
-	  "    applied in order. A FILE ending in .npy is a NumPy array, and any other raw bytes." },
-	{ "check", command_check, "jkl", true, false,
-	  "SCHEDULE [--kernel NAME=KERNEL]... [--lock NAME=STATE]... [--json]",
-	  "Validate a schedule. Needs no device." },
-	{ "compile", command_compile, "okl", true, true,
-	  "SCHEDULE [--kernel NAME=KERNEL]... [--lock NAME=STATE]... -o FILE",
-	  "Write a schedule's descriptor stream." },
+	{ "run", command_run, "dIOesrtjkluLHTUSP", true, false,
+	  "INPUT [--device sim|PATH] [--in NAME=FILE]... [--out NAME=FILE]...\n"
+	  "           [--seed N] [--repeat N] [--timeout MS] [--trace FILE.json] [--json]\n"
+	  "    schedules:   [--signal EVENT]... [--until-op ID]\n"
+	  "    on the mesh: [--links FILE.tsv] [--heatmap FILE.svg]\n"
+	  "    tasks:       [--unicast] [--send-order tid-dest|dest-tid]\n"
+	  "    modules:     [--kernel NAME=gemm:MxNxK|FILE.s]... [--lock NAME=STATE]...\n"
+	  "                 [--until NAME=STATE]...",
+	  "Run a schedule, a spatial task's folder or a .mlir module. Buffers start as zeros,\n"
+	  "    or as seeded values; then --in files are applied in order. A FILE ending in .npy\n"
+	  "    is a NumPy array, and any other raw bytes." },
+	{ "check", command_check, "jklUS", true, false,
+	  "INPUT [--unicast] [--send-order ORDER] [--kernel NAME=KERNEL]...\n"
+	  "           [--lock NAME=STATE]... [--json]",
+	  "Validate any of those. Needs no device." },
+	{ "compile", command_compile, "oklUS", true, true,
+	  "INPUT [--unicast] [--send-order ORDER] [--kernel NAME=KERNEL]...\n"
+	  "           [--lock NAME=STATE]... -o FILE",
+	  "Write its descriptor stream." },
 	{ "dump", command_dump, "j", true, false, "FILE [--json]", "Decode a descriptor stream." },
 	{ "as", command_as, "o", true, true, "PROGRAM.s -o FILE", "Assemble a DPU program." },
 	{ "dis", command_dis, "o", true, false, "FILE [-o PROGRAM.s]", "Disassemble one." },
@@ -145,6 +158,21 @@ static void take_module_option(const struct command *command, int letter, struct
 	append(letter == 'l' ? &options->locks : &options->until, optarg);
 }
 
+static bool starts_with(const char *text, const char *prefix)
+{
+	return !strncmp(text, prefix, strlen(prefix));
+}
+
+/* The operand that comes first says it all, so "tid" and "tid-first" do too. */
+static unsigned int send_order(const struct command *command)
+{
+	if (starts_with(optarg, "tid"))
+		return NPURT_TASK_TENSOR_FIRST;
+	if (starts_with(optarg, "dest"))
+		return NPURT_TASK_NODE_FIRST;
+	misuse(command, "--send-order is tid-dest or dest-tid, not '%s'", optarg);
+}
+
 static void take_option(const struct command *command, int letter, struct options *options)
 {
 	switch (letter) {
@@ -178,6 +206,25 @@ static void take_option(const struct command *command, int letter, struct option
 		break;
 	case 'j':
 		options->json = true;
+		break;
+	case 'L':
+		options->links = optarg;
+		break;
+	case 'H':
+		options->heatmap = optarg;
+		break;
+	case 'T':
+		options->trace = optarg;
+		break;
+	case 'P':
+		options->until_op = optarg;
+		break;
+	case 'U':
+		options->task_flags |= NPURT_TASK_UNICAST;
+		break;
+	case 'S':
+		options->task_flags = (options->task_flags & NPURT_TASK_UNICAST) |
+				      send_order(command);
 		break;
 	case 'o':
 		options->output = optarg;
@@ -223,6 +270,10 @@ static int run_command(const struct command *command, int argc, char **argv)
 	    !npurt_is_module_path(options.input))
 		misuse(command,
 		       "--kernel, --lock and --until are for a module, whose name ends in .mlir");
+	if (options.task_flags && !access(options.input, F_OK) &&
+	    !npurt_is_task_path(options.input))
+		misuse(command,
+		       "--unicast and --send-order are for a spatial task, which is a folder");
 	return command->run(&options);
 }
 

@@ -2,6 +2,7 @@
 npuctl = executable('npuctl',
   'check.c', 'decode.c', 'dpu.c', 'dump.c', 'file.c', 'info.c', 'main.c', 'npy.c',
   'physical.c', 'quote.c', 'report.c', 'run.c', 'runs.c', 'tensor.c',
+  'costs.c', 'heatmap.c', 'mesh.c', 'trace.c', 'watch.c',
   dependencies: [npurt, json, libpci, zlib],
   install_rpath: get_option('prefix') / get_option('libdir'),
   install: true)

@@ -3,7 +3,9 @@
 #define NPUCTL_H
 
 #include <json.h>
+#include <npurt-mesh.h>
 #include <npurt-physical.h>
+#include <npurt-trace.h>
 #include <npurt.h>
 #include <stdio.h>
 
@@ -19,6 +21,9 @@ struct assignments {
 struct options {
 	const char *input, *output, *device;
 	struct assignments in, out, signals, kernels, locks, until;
+	const char *links, *heatmap, *trace, *until_op;
+	/* NPURT_TASK_*. */
+	unsigned int task_flags;
 	const char *i0, *i1;
 	enum npu_stream_format i0_format;
 	bool seeded, json;
@@ -46,6 +51,10 @@ void print_warning(const struct npurt_diag *warning);
 /* Text from a user's file, with control characters made visible. */
 void print_text(FILE *out, const char *text);
 void json_add(json_object *object, const char *key, json_object *value);
+/* As json_add(), and gives the value. */
+json_object *json_child(json_object *parent, const char *key, json_object *value);
+/* For text that may not be UTF-8. */
+json_object *json_text(const char *text);
 void json_add_hex(json_object *object, const char *key, uint64_t value, int digits);
 void json_print(json_object *object);
 
@@ -61,6 +70,8 @@ struct bytes read_whole(const char *path);
 struct output;
 struct output *output_open(const char *path);
 void output_write(struct output *output, const void *data, size_t size);
+/* For fclose(). A write that fails does not return. */
+FILE *output_stream(struct output *output);
 void outputs_commit(void);
 void outputs_discard(void);
 void write_whole(const char *path, const void *data, size_t size);
@@ -82,7 +93,7 @@ struct npy {
 
 bool is_npy_path(const char *path);
 struct npy npy_read(const char *path);
-void npy_write_header(struct output *output, const char *descr, size_t rows, size_t columns);
+void npy_write_header(struct output *output, const char *descr, const size_t *dims, size_t rank);
 
 /* runs.c: what run and dpu have in common. */
 struct runs {
@@ -90,6 +101,8 @@ struct runs {
 	uint64_t total_ns, best_ns;
 	/* Of the last. */
 	uint64_t cycles, dpu_busy, dpu_stalled;
+	/* The work is the tiles', so the queue's own DPU has nothing to show. */
+	bool on_mesh;
 };
 
 uint64_t now_ns(void);
@@ -114,6 +127,67 @@ void check_until(const struct options *options, struct npurt_program *program);
 /* check.c */
 struct npurt_program *read_program(const struct options *options);
 size_t count_buffers(const struct npurt_program *program);
+size_t count_descriptors(const struct npurt_program *program, size_t *size);
 json_object *diag_json(const struct npurt_diag *diag);
+
+/* mesh.c and heatmap.c */
+struct traffic {
+	size_t links;
+	uint64_t flits;
+	/* NULL if no link was used. */
+	const struct npurt_link_info *busiest;
+};
+
+struct traffic sum_traffic(const struct npurt_mesh_report *report);
+void mesh_print(const struct npurt_mesh_report *report);
+/* The blocked lanes after the first, which the job's error names. */
+void mesh_print_deadlock(const struct npurt_mesh_report *report);
+json_object *mesh_json(const struct npurt_mesh_report *report);
+void links_write(const struct npurt_mesh_report *report, FILE *out);
+void heatmap_write(const struct npurt_mesh_report *report, FILE *out);
+
+/* trace.c and costs.c */
+#define COSTLIEST_OPS 5
+
+struct costs {
+	struct cost {
+		const char *op, *file;
+		unsigned int line;
+		uint64_t cycles, dpu_busy;
+	} at[COSTLIEST_OPS];
+	size_t count;
+	uint64_t all_cycles;
+};
+
+void trace_write(const struct npurt_trace *trace, FILE *out);
+/* None, unless there is a trace and it is whole. */
+struct costs costs_find(const struct npurt_trace *trace);
+void costs_print(const struct costs *costs);
+json_object *costs_json(const struct costs *costs);
+
+/* watch.c. The calls come in this order. */
+struct watch {
+	const struct options *options;
+	struct npurt_program *program;
+	struct output *links, *heatmap, *trace_file;
+	bool traced, on_terminal;
+	/* How many a run finishes, if that is known. */
+	size_t descriptors;
+	uint64_t start_ns, drawn_ns;
+
+	struct npurt_trace *trace;
+	struct npurt_mesh_report *mesh;
+	struct costs costs;
+};
+
+void watch_open(struct watch *watch, const struct options *options, struct npurt_program *program);
+/* Before the program is loaded. */
+void watch_prepare(struct watch *watch, const struct npurt_device *device);
+void watch_progress(struct watch *watch, unsigned int run);
+void watch_erase_progress(struct watch *watch);
+/* Reports the library's error, which is a job's. */
+_Noreturn void watch_fail(struct watch *watch);
+void watch_collect(struct watch *watch);
+void watch_close(struct watch *watch);
 
 #endif /* NPUCTL_H */

@@ -146,15 +146,15 @@ struct npy npy_read(const char *path)
 }
 
 /* With no columns, the array has one axis. */
-void npy_write_header(struct output *output, const char *descr, size_t rows, size_t columns)
+/* The dimensions multiply to a size in memory, so few of them are long. */
+void npy_write_header(struct output *output, const char *descr, const size_t *dims, size_t rank)
 {
 	enum { SIZE = 128, PREFIX = MAGIC_SIZE + 4 };
-	char header[SIZE + 1] = MAGIC "\x01", shape[48], dict[SIZE];
+	char header[SIZE + 1] = MAGIC "\x01", shape[62] = "", dict[SIZE];
 
-	if (columns)
-		snprintf(shape, sizeof(shape), "%zu, %zu", rows, columns);
-	else
-		snprintf(shape, sizeof(shape), "%zu,", rows);
+	for (size_t i = 0, used = 0; i < rank && used < sizeof(shape); i++)
+		used += snprintf(shape + used, sizeof(shape) - used, "%s%zu%s", i ? ", " : "",
+				 dims[i], rank == 1 ? "," : "");
 	snprintf(dict, sizeof(dict), "{'descr': '%.3s', 'fortran_order': False, 'shape': (%s), }",
 		 descr, shape);
 	header[MAGIC_SIZE + 2] = SIZE - PREFIX;

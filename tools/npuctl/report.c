@@ -1,7 +1,9 @@
 // SPDX-License-Identifier: MIT
 #include <inttypes.h>
+#include <locale.h>
 #include <stdarg.h>
 #include <stdlib.h>
+#include <string.h>
 #include <unistd.h>
 
 #include "npuctl.h"
@@ -65,6 +67,32 @@ void json_add(json_object *object, const char *key, json_object *value)
 		json_object_object_add(object, key, check_memory(value));
 	else
 		json_object_array_add(object, check_memory(value));
+}
+
+json_object *json_child(json_object *parent, const char *key, json_object *value)
+{
+	json_add(parent, key, value);
+	return value;
+}
+
+/* json-c passes any byte on, and a path need not be UTF-8. */
+json_object *json_text(const char *text)
+{
+	static locale_t utf8;
+	char *copy = check_memory(strdup(text));
+	json_object *string;
+	bool valid;
+
+	utf8 = utf8 ?: newlocale(LC_CTYPE_MASK, "C.UTF-8", NULL);
+	uselocale(utf8);
+	valid = mbstowcs(NULL, text, 0) != (size_t)-1;
+	uselocale(LC_GLOBAL_LOCALE);
+	for (char *at = copy; !valid && *at; at++)
+		if (*at & 0x80)
+			*at = '?';
+	string = json_object_new_string(copy);
+	free(copy);
+	return string;
 }
 
 /* As a string, since many readers of JSON keep only 53 bits of a number. */

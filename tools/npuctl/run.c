@@ -8,6 +8,7 @@
 
 /* A signal is a flag and not a count, so it is sent again until the job has ended. */
 #define RESIGNAL_MS 2
+#define PROGRESS_MS 100
 
 /* One --in or --out. */
 struct transfer {
@@ -22,6 +23,7 @@ struct session {
 	struct npurt_device *device;
 	struct npurt_queue *queue;
 	struct runs runs;
+	struct watch watch;
 	/* The events that the host is to signal, and those that the last run raised. */
 	unsigned int signals[NPU_EVENT_COUNT], raised[NPU_EVENT_COUNT];
 	size_t signal_count, raised_count;
@@ -30,13 +32,16 @@ struct session {
 	void **saved;
 };
 
+typedef const struct npurt_buffer_info *find_fn(const struct npurt_program *program,
+						const char *name);
+
 /* The name ends at the first = that leaves a buffer's name before it. */
-static struct transfer resolve(const struct npurt_program *program, const char *assignment)
+static struct transfer resolve(const struct npurt_program *program, const char *assignment,
+			       find_fn *find)
 {
 	for (const char *equals = assignment; (equals = strchr(equals, '=')); equals++) {
 		char *name = check_memory(strndup(assignment, equals - assignment));
-		struct transfer transfer = { npurt_program_find_buffer(program, name), equals + 1,
-					     NULL };
+		struct transfer transfer = { find(program, name), equals + 1, NULL };
 
 		free(name);
 		if (transfer.buffer)
@@ -46,12 +51,12 @@ static struct transfer resolve(const struct npurt_program *program, const char *
 }
 
 static struct transfer *resolve_all(const struct npurt_program *program,
-				    const struct assignments *list)
+				    const struct assignments *list, find_fn *find)
 {
 	struct transfer *transfers = check_memory(calloc(list->count + 1, sizeof(*transfers)));
 
 	for (size_t i = 0; i < list->count; i++)
-		transfers[i] = resolve(program, list->at[i]);
+		transfers[i] = resolve(program, list->at[i], find);
 	return transfers;
 }
 
@@ -148,11 +153,15 @@ static void run_once(struct session *s)
 		/* If the job has failed this does too, and the wait says why. */
 		for (size_t i = 0; i < s->signal_count; i++)
 			npurt_queue_signal_event(s->queue, s->signals[i]);
-		ret = npurt_job_wait(job, s->signal_count ? RESIGNAL_MS : -1);
+		watch_progress(&s->watch, s->runs.count);
+		ret = npurt_job_wait(job, s->signal_count ? RESIGNAL_MS : PROGRESS_MS);
 	} while (ret == -ETIME);
-	check_quoting(ret);
-	check_until(s->options, s->program);
+	if (ret)
+		watch_fail(&s->watch);
 	runs_add(&s->runs, job, start);
+	if (s->options->until.count)
+		watch_erase_progress(&s->watch);
+	check_until(s->options, s->program);
 	npurt_job_destroy(job);
 
 	s->raised_count = 0;
@@ -165,11 +174,8 @@ static uint32_t checksum(const struct npurt_buffer_info *buffer)
 	return crc32_z(0, buffer->data, buffer->size);
 }
 
-static void print_report(const struct session *s)
+static void print_events(const struct session *s)
 {
-	const struct npurt_buffer_info *buffer;
-
-	runs_print(&s->runs, s->device);
 	printf("events: %s", s->raised_count ? "" : " none raised");
 	for (size_t i = 0; i < s->raised_count; i++) {
 		printf("%s %u", i ? "," : "", s->raised[i]);
@@ -180,7 +186,18 @@ static void print_report(const struct session *s)
 		}
 	}
 	putchar('\n');
+}
 
+static void print_report(const struct session *s)
+{
+	const struct npurt_buffer_info *buffer;
+
+	runs_print(&s->runs, s->device);
+	if (s->watch.mesh)
+		mesh_print(s->watch.mesh);
+	else
+		print_events(s);
+	costs_print(&s->watch.costs);
 	for (size_t i = 0; (buffer = npurt_program_buffer(s->program, i)); i++) {
 		if (!buffer->written)
 			continue;
@@ -219,6 +236,9 @@ static void print_json(const struct session *s)
 	}
 	json_add(report, "events", events);
 	json_add(report, "written", buffers);
+	json_add(report, "costliest_ops", costs_json(&s->watch.costs));
+	if (s->watch.mesh)
+		json_add(report, "mesh", mesh_json(s->watch.mesh));
 	json_print(report);
 }
 
@@ -230,13 +250,18 @@ int command_run(const struct options *options)
 	s.options = options;
 	s.program = read_program(options);
 	match_signals(&s);
-	inputs = resolve_all(s.program, &options->in);
-	outputs = resolve_all(s.program, &options->out);
+	if (options->until_op)
+		check(npurt_program_stop_after(s.program, options->until_op));
+	s.runs.on_mesh = npurt_program_mesh_side(s.program);
+	inputs = resolve_all(s.program, &options->in, npurt_program_find_buffer);
+	outputs = resolve_all(s.program, &options->out, npurt_program_find_result);
 	/* Before the work, so that a bad path does not waste it. */
 	for (struct transfer *out = outputs; out->buffer; out++)
 		out->output = output_open(out->path);
+	watch_open(&s.watch, options, s.program);
 
 	check(npurt_device_open(options->device, &s.device));
+	watch_prepare(&s.watch, s.device);
 	check(npurt_program_load(s.program, s.device));
 	check(npurt_queue_create(s.device, s.signal_count ? NPURT_QUEUE_HOST_EVENTS : 0,
 				 options->timeout_ms, &s.queue));
@@ -250,6 +275,7 @@ int command_run(const struct options *options)
 		run_once(&s);
 	}
 
+	watch_collect(&s.watch);
 	for (const struct transfer *out = outputs; out->buffer; out++)
 		tensor_write(out->output, out->path, out->buffer);
 	if (options->json)
@@ -259,6 +285,7 @@ int command_run(const struct options *options)
 
 	free(inputs);
 	free(outputs);
+	watch_close(&s.watch);
 	npurt_queue_destroy(s.queue);
 	npurt_program_destroy(s.program);
 	npurt_device_close(s.device);

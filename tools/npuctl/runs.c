@@ -42,9 +42,11 @@ void runs_print(const struct runs *runs, const struct npurt_device *device)
 	if (runs->count > 1)
 		printf(" on average over %u runs, and %.3f ms at best", runs->count,
 		       (double)runs->best_ns / 1e6);
-	printf("\ncycles:  %" PRIu64 " estimated (DPU: %" PRIu64 " busy, %" PRIu64
-	       " stalled, %" PRIu64 " gated)\n",
-	       runs->cycles, runs->dpu_busy, runs->dpu_stalled, dpu_gated(runs));
+	printf("\ncycles:  %" PRIu64 " estimated", runs->cycles);
+	if (!runs->on_mesh)
+		printf(" (DPU: %" PRIu64 " busy, %" PRIu64 " stalled, %" PRIu64 " gated)",
+		       runs->dpu_busy, runs->dpu_stalled, dpu_gated(runs));
+	putchar('\n');
 }
 
 static json_object *json_milliseconds(double value)

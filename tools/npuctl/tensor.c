@@ -105,14 +105,23 @@ void tensor_read(const char *path, const struct npurt_buffer_info *buffer)
 	free(bytes.data);
 }
 
-void tensor_write(struct output *output, const char *path, const struct npurt_buffer_info *buffer)
+static void write_shape(struct output *output, const struct npurt_buffer_info *buffer)
 {
 	const struct type *type = &types[buffer->type];
-	size_t elements = buffer->size / type->size;
+	size_t *dims = check_memory(calloc(buffer->rank + 2, sizeof(*dims)));
+	size_t rank = buffer->dims ? buffer->rank : 1 + !!buffer->columns;
 
+	dims[0] = buffer->size / type->size / (buffer->columns ?: 1);
+	dims[1] = buffer->columns;
+	for (size_t i = 0; buffer->dims && i < rank; i++)
+		dims[i] = buffer->dims[i];
+	npy_write_header(output, type->descr, dims, rank);
+	free(dims);
+}
+
+void tensor_write(struct output *output, const char *path, const struct npurt_buffer_info *buffer)
+{
 	if (is_npy_path(path))
-		npy_write_header(output, type->descr,
-				 buffer->columns ? elements / buffer->columns : elements,
-				 buffer->columns);
+		write_shape(output, buffer);
 	output_write(output, buffer->data, buffer->size);
 }

@@ -1,0 +1,171 @@
+// SPDX-License-Identifier: MIT
+/* What the device counted on the mesh: as text, as JSON and as a table of links. */
+#include <inttypes.h>
+
+#include "npuctl.h"
+
+struct traffic sum_traffic(const struct npurt_mesh_report *report)
+{
+	const struct npurt_link_info *link;
+	struct traffic sum = { 0 };
+
+	for (; (link = npurt_mesh_link(report, sum.links)); sum.links++) {
+		sum.flits += link->flits;
+		if (!sum.busiest || link->flits > sum.busiest->flits)
+			sum.busiest = link;
+	}
+	return sum;
+}
+
+void links_write(const struct npurt_mesh_report *report, FILE *out)
+{
+	const struct npurt_link_info *link;
+
+	fputs("from\tto\tflits\n", out);
+	for (size_t i = 0; (link = npurt_mesh_link(report, i)); i++)
+		fprintf(out, "%u\t%u\t%" PRIu64 "\n", link->from, link->to, link->flits);
+}
+
+static void print_totals(const struct npurt_mesh_report *report)
+{
+	const struct npurt_mesh_totals *totals = npurt_mesh_totals(report);
+	struct traffic traffic = sum_traffic(report);
+	const struct npurt_lane_info *lane;
+	uint64_t dpu_busy = 0;
+	size_t lanes = 0;
+
+	for (; (lane = npurt_mesh_lane(report, lanes)); lanes++)
+		dpu_busy += lane->dpu_busy;
+	printf("mesh:    %ux%u tiles; lanes: %zu; busy cycles of all DPUs: %" PRIu64 "\n",
+	       totals->side, totals->side, lanes, dpu_busy);
+	printf("packets: %" PRIu64 " sent, %" PRIu64 " delivered, %" PRIu64 " dropped\n",
+	       totals->sent, totals->delivered, totals->dropped);
+	printf("links:   %zu used, by %" PRIu64 " flits", traffic.links, traffic.flits);
+	if (traffic.busiest)
+		printf("; the busiest is %u -> %u, with %" PRIu64, traffic.busiest->from,
+		       traffic.busiest->to, traffic.busiest->flits);
+	putchar('\n');
+}
+
+void mesh_print(const struct npurt_mesh_report *report)
+{
+	const struct npurt_cache_info *cache;
+	const struct npurt_lane_info *lane;
+	const struct npurt_lock_info *lock;
+
+	print_totals(report);
+	for (size_t i = 0; (lock = npurt_mesh_lock(report, i)); i++) {
+		fputs("lock:    ", stdout);
+		print_text(stdout, lock->name);
+		printf(" = %" PRId64 "%s", lock->state, lock->holder ? ", held by " : "");
+		print_text(stdout, lock->holder ? lock->holder->name : "");
+		putchar('\n');
+	}
+	for (size_t i = 0; (cache = npurt_mesh_cache(report, i)); i++) {
+		fputs("cache:   ", stdout);
+		print_text(stdout, cache->name);
+		printf(": %" PRIu64 " hits, %" PRIu64 " misses, %" PRIu64 " stores\n", cache->hits,
+		       cache->misses, cache->stores);
+	}
+	for (size_t i = 0; (lane = npurt_mesh_lane(report, i)); i++)
+		if (lane->blocked)
+			printf("blocked: %s\n", lane->blocked->text);
+}
+
+void mesh_print_deadlock(const struct npurt_mesh_report *report)
+{
+	const struct npurt_lane_info *lane;
+	bool is_first = true;
+
+	for (size_t i = 0; (lane = npurt_mesh_lane(report, i)); i++) {
+		if (lane->blocked && !is_first)
+			print_diag("deadlock", lane->blocked);
+		is_first &= !lane->blocked;
+	}
+}
+
+static void add_count(json_object *object, const char *key, uint64_t value)
+{
+	json_add(object, key, json_object_new_uint64(value));
+}
+
+static json_object *add_named(json_object *list, const char *name)
+{
+	json_object *item = json_child(list, NULL, json_object_new_object());
+
+	json_add(item, "name", json_object_new_string(name));
+	return item;
+}
+
+static void add_links(json_object *list, const struct npurt_mesh_report *report)
+{
+	const struct npurt_link_info *link;
+
+	for (size_t i = 0; (link = npurt_mesh_link(report, i)); i++) {
+		json_object *item = json_child(list, NULL, json_object_new_object());
+
+		add_count(item, "from", link->from);
+		add_count(item, "to", link->to);
+		add_count(item, "packets", link->packets);
+		add_count(item, "bytes", link->bytes);
+		add_count(item, "flits", link->flits);
+	}
+}
+
+static void add_lanes(json_object *list, const struct npurt_mesh_report *report)
+{
+	const struct npurt_lane_info *lane;
+
+	for (size_t i = 0; (lane = npurt_mesh_lane(report, i)); i++) {
+		json_object *item = add_named(list, lane->name);
+
+		add_count(item, "tile", lane->tile);
+		add_count(item, "estimated_cycles", lane->cycles);
+		add_count(item, "dpu_busy_cycles", lane->dpu_busy);
+		if (lane->blocked)
+			json_add(item, "blocked", diag_json(lane->blocked));
+	}
+}
+
+static void add_locks(json_object *list, const struct npurt_mesh_report *report)
+{
+	const struct npurt_lock_info *lock;
+
+	for (size_t i = 0; (lock = npurt_mesh_lock(report, i)); i++) {
+		json_object *item = add_named(list, lock->name);
+
+		json_add(item, "initial", json_object_new_int64(lock->initial));
+		json_add(item, "state", json_object_new_int64(lock->state));
+		if (lock->holder)
+			json_add(item, "holder", json_object_new_string(lock->holder->name));
+	}
+}
+
+static void add_caches(json_object *list, const struct npurt_mesh_report *report)
+{
+	const struct npurt_cache_info *cache;
+
+	for (size_t i = 0; (cache = npurt_mesh_cache(report, i)); i++) {
+		json_object *item = add_named(list, cache->name);
+
+		add_count(item, "hits", cache->hits);
+		add_count(item, "misses", cache->misses);
+		add_count(item, "stores", cache->stores);
+	}
+}
+
+json_object *mesh_json(const struct npurt_mesh_report *report)
+{
+	const struct npurt_mesh_totals *totals = npurt_mesh_totals(report);
+	json_object *mesh = check_memory(json_object_new_object());
+
+	add_count(mesh, "side", totals->side);
+	add_count(mesh, "sent", totals->sent);
+	add_count(mesh, "delivered", totals->delivered);
+	add_count(mesh, "dropped", totals->dropped);
+	add_links(json_child(mesh, "links", json_object_new_array()), report);
+	add_lanes(json_child(mesh, "lanes", json_object_new_array()), report);
+	add_locks(json_child(mesh, "locks", json_object_new_array()), report);
+	add_caches(json_child(mesh, "caches", json_object_new_array()), report);
+	return mesh;
+}
