@@ -70,6 +70,8 @@ static int enter_loop(struct expander *e, const struct op *branch, struct cycle 
 {
 	value_list arguments = branch->target->arguments;
 
+	if (charge(e->design, branch, arguments.count))
+		return -EINVAL;
 	if (!cycle->seen) {
 		cycle->seen = zalloc(arguments.count, sizeof(*cycle->seen));
 		cycle->slots = e->design->slots;

@@ -53,7 +53,7 @@ static int check_element(const struct op *function, enum npu_port port, const st
 					      "reads only i8, f16, f32 or, on i0, i32");
 }
 
-/* Bytes may be taken for anything, as a table of mixed types needs, and -bp moves a float's bytes. */
+/* Bytes may be taken for anything, as a mixed table needs, and -bp moves anything. */
 static bool suits(const struct type *element, enum npu_dpu_format format)
 {
 	return element->bits == 8 || format == lane_format(element) || format == NPU_DPU_BP;
@@ -100,6 +100,11 @@ static int check_amounts(struct warnings *warnings, const struct op *function,
 			       "%s writes %" PRIu64 " beats of %d bytes, but a '%s' takes %" PRIu64,
 			       code->file, written, NPU_BEAT_BYTES, types[NPU_PORT_OUT]->name,
 			       room);
+	if (written < room &&
+	    warn_at(warnings, function->place,
+		    "@%s: %s writes only %" PRIu64 " of the output's %" PRIu64 " beats",
+		    function->symbol, code->file, written, room))
+		return -ENOMEM;
 	if (i0 && storage_type(i0->element) == NPURT_INT32)
 		return warn_at(warnings, function->place,
 			       "@%s: the DPU takes the i32 of i0 into f18, "
@@ -114,10 +119,10 @@ int check_dpu(struct warnings *warnings, const struct op *function, const struct
 	const struct type *types[NPU_PORTS] = { 0 };
 
 	if (inputs.count > NPU_PORTS)
-		return invalid(
-			function->place,
-			"it has %zu arguments, but DPU code takes i0, an optional i1 and the output",
-			inputs.count);
+		return invalid(function->place,
+			       "it has %zu arguments, but DPU code takes "
+			       "i0, an optional i1 and the output",
+			       inputs.count);
 	for (size_t i = 0; i < inputs.count; i++)
 		types[port_of(i, inputs.count)] = inputs.at[i];
 

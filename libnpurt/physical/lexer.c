@@ -227,9 +227,11 @@ void lexer_start(struct lexer *lexer, const char *file, const char *text)
 	lexer_next(lexer);
 }
 
-void unquote(char *string)
+bool unquote(char *string)
 {
 	char *to = string;
+	uint32_t character;
+	size_t length = 1;
 
 	for (const char *at = string + 1; *at != '"'; at++) {
 		if (*at != '\\') {
@@ -242,4 +244,8 @@ void unquote(char *string)
 		}
 	}
 	*to = '\0';
+
+	for (; *string && length; string += length)
+		length = utf8_decode(string, &character);
+	return string == to;
 }

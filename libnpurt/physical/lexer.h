@@ -56,7 +56,7 @@ static inline bool token_is(const struct token *token, const char *text)
 	return !strncmp(token->text, text, token->length) && !text[token->length];
 }
 
-/* Removes the quotes and escapes of a string that the lexer has passed. */
-void unquote(char *string);
+/* Removes the quotes and escapes of a string token, and says whether that leaves text. */
+bool unquote(char *string);
 
 #endif /* NPURT_PHYSICAL_LEXER_H */

@@ -2,10 +2,18 @@
 /* The syntax of the physical dialect's operations. */
 #include "physical/parser.h"
 
-static void parse_creation(struct parser *p, struct op *op)
+static void parse_buffer(struct parser *p, struct op *op)
 {
 	expect(p, "()");
 	add_result(p, op, parse_colon_type(p, op));
+}
+
+static void parse_bus(struct parser *p, struct op *op)
+{
+	expect(p, "()");
+	parse_attributes(p, op);
+	expect(p, ":");
+	add_result(p, op, parse_implied_type(p, TYPE_BUS));
 }
 
 static void parse_bus_cache(struct parser *p, struct op *op)
@@ -17,7 +25,9 @@ static void parse_bus_cache(struct parser *p, struct op *op)
 	expect(p, ",");
 	parse_operand(p, op);
 	expect(p, ")");
-	type = parse_colon_type(p, op);
+	parse_attributes(p, op);
+	expect(p, ":");
+	type = parse_implied_type(p, TYPE_BUS_CACHE);
 	if (type->kind == TYPE_BUS_CACHE)
 		set_operand_types(op, 0, dialect_type(p, TYPE_BUS, type->element));
 	add_result(p, op, type);
@@ -95,9 +105,9 @@ static void parse_stream(struct parser *p, struct op *op)
 	expect(p, "()");
 	parse_attributes(p, op);
 	expect(p, ":(");
-	add_result(p, op, parse_type(p));
+	add_result(p, op, parse_implied_type(p, TYPE_OSTREAM));
 	expect(p, ",");
-	add_result(p, op, parse_type(p));
+	add_result(p, op, parse_implied_type(p, TYPE_ISTREAM));
 	expect(p, ")");
 }
 
@@ -163,8 +173,8 @@ static void parse_wait(struct parser *p, struct op *op)
 }
 
 op_parser *const physical_parsers[OP_KINDS] = {
-	[OP_BUFFER] = parse_creation,
-	[OP_BUS] = parse_creation,
+	[OP_BUFFER] = parse_buffer,
+	[OP_BUS] = parse_bus,
 	[OP_BUS_CACHE] = parse_bus_cache,
 	[OP_BUS_MMAP] = parse_bus_mmap,
 	[OP_CORE] = parse_call,

@@ -139,11 +139,12 @@ static void parse_for(struct parser *p, struct op *op)
 	counter = take_if(p, ':') ? parse_type(p) : scalar_type(p, "index");
 	set_operand_types(op, 0, counter);
 	match_operand_types(p, op, FOR_BOUNDS, carried);
-	if (p->lexer.error)
+	if (arguments.count != carried.count + 1)
 		return;
 
-	for (size_t i = 0; i < arguments.count; i++)
-		arguments.at[i].type = i ? carried.at[i - 1] : counter;
+	arguments.at[0].type = counter;
+	for (size_t i = 0; i < carried.count; i++)
+		arguments.at[i + 1].type = carried.at[i];
 	add_results(p, op, carried);
 	op->regions[0] = parse_region(p, op, arguments);
 	parse_attributes(p, op);

@@ -71,8 +71,8 @@ const char *parse_name(struct parser *p, int kind, const char *what)
 	if (!name)
 		return "";
 	memcpy(name, token.text + sigil, token.length - sigil);
-	if (*name == '"')
-		unquote(name);
+	if (*name == '"' && !unquote(name))
+		parse_fail(p, token.place, "a name must be UTF-8 text, without a NUL");
 	return name;
 }
 

@@ -244,6 +244,11 @@ const struct type *parse_type(struct parser *p)
 	return type;
 }
 
+const struct type *parse_implied_type(struct parser *p, enum type_kind kind)
+{
+	return at(p, '<') ? parse_dialect_type(p, kind) : parse_type(p);
+}
+
 type_list parse_types(struct parser *p)
 {
 	type_list types = { 0 };

@@ -79,6 +79,8 @@ void *append_bytes(struct parser *p, void *elements, size_t *count, size_t size)
 extern const struct type none_type;
 
 const struct type *parse_type(struct parser *p);
+/* Where an operation allows only one kind, MLIR prints just what follows the kind's name. */
+const struct type *parse_implied_type(struct parser *p, enum type_kind kind);
 /* One type, or any number in parentheses. */
 type_list parse_types(struct parser *p);
 void parse_type_alias(struct parser *p);

@@ -123,7 +123,7 @@ static int bind_op(const struct scope *scope, struct op *op)
 			return invalid(op->place, "reference to an undefined block '%s'",
 				       op->symbol);
 	} else if (op->kind == OP_CALL || op->kind == OP_CORE) {
-		while (scope->owner->kind != OP_MODULE)
+		while (scope->outer && scope->owner->kind != OP_MODULE)
 			scope = scope->outer;
 		op->callee = find(scope, &scope->functions, op->symbol);
 	}
