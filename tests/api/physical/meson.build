@@ -1,0 +1,9 @@
+# SPDX-License-Identifier: MIT
+physical_support = declare_dependency(
+  link_with: static_library('physical-support', 'harness.c', dependencies: support),
+  include_directories: include_directories('.'),
+  dependencies: support)
+
+foreach name : ['test_buses', 'test_cores', 'test_kernels', 'test_streams']
+  executable(name, name + '.c', dependencies: physical_support)
+endforeach
