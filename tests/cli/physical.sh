@@ -209,6 +209,23 @@ test_buffers_are_numpy_arrays_of_their_own_type() {
 	cmp b again
 }
 
+test_run_prints_what_a_cache_counted() {
+	local load="physical.start_load %c[%i] : !physical.bus<i32>"
+
+	cat >m.mlir <<EOF
+%m = physical.buffer() {aie.tile = "5.0"} : memref<4xi32>
+%b = physical.bus() : !physical.bus<i32>
+%c = physical.bus() : !physical.bus<i32>
+%l1 = physical.bus_cache(%b, %c) : !physical.bus_cache<i32, 2>
+physical.bus_mmap(%b[0:4], %m[0:] : memref<4xi32>)
+func.func @main(%c: !physical.bus<i32>) { %i = arith.constant 3 : index $load $load $load return }
+physical.core @main(%c) {aie.tile = "2.0"} : (!physical.bus<i32>) -> !physical.core
+EOF
+	expect 0 npuctl run m.mlir --links links
+	contains stdout "l1: 2 hits, 1 misses, 0 stores"
+	printf 'from\tto\tflits\n1\t0\t1\n' | diff - links
+}
+
 test_compile_gives_descriptors_that_dump_reads() {
 	expect 0 npuctl compile "${layer[@]}" -o layer.bin
 	expect 0 npuctl dump layer.bin

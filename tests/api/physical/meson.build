@@ -4,6 +4,6 @@ physical_support = declare_dependency(
   include_directories: include_directories('.'),
   dependencies: support)
 
-foreach name : ['test_buses', 'test_cores', 'test_kernels', 'test_streams']
+foreach name : ['test_buses', 'test_cores', 'test_kernels', 'test_random_streams', 'test_streams']
   executable(name, name + '.c', dependencies: physical_support)
 endforeach

@@ -135,6 +135,29 @@ static void i32_goes_into_the_dpu_only_with_a_warning(void **state)
 	assert_holds(h, "b", float, 2047, 2048, 2048, 2050);
 }
 
+/* The code adds i0 to a register, and writes that. Both cores are on one tile. */
+static void registers_last_only_from_a_call_to_one_right_after_it(void **state)
+{
+	struct harness *h = *state;
+
+	parse(h, "!m = memref<1xi8> func.func private @k(!m, !m) %l = physical.lock<0>()"
+		 "%one = physical.buffer() : !m %a = physical.buffer() : !m "
+		 "%b = physical.buffer() : !m %c = physical.buffer() : !m "
+		 "func.func @main(%one: !m, %a: !m, %b: !m, %l: !lock) {"
+		 "  call @k(%one, %a) : (!m, !m) -> () call @k(%one, %a) : (!m, !m) -> ()"
+		 "  physical.lock_acquire<0>(%l) call @k(%one, %b) : (!m, !m) -> () return }"
+		 "physical.core @main(%one, %a, %b, %l) {aie.tile = \"0.0\"}"
+		 "  : (!m, !m, !m, !lock) -> !core "
+		 "physical.core @k(%one, %c) {aie.tile = \"0.0\"} : (!m, !m) -> !core");
+	bind_assembly(h, "k", "add a0, a0, i0\nmv o, a0");
+	load(h);
+	*(int8_t *)data_of(h, "one") = 1;
+	run(h);
+	assert_holds(h, "a", int8_t, 2);
+	assert_holds(h, "b", int8_t, 1);
+	assert_holds(h, "c", int8_t, 1);
+}
+
 static void a_fault_in_assembly_names_its_line(void **state)
 {
 	struct harness *h = *state;
@@ -271,6 +294,7 @@ int main(void)
 		module_test(a_product_is_in_the_type_of_its_buffers),
 		module_test(a_core_runs_assembly_on_two_inputs),
 		module_test(i32_goes_into_the_dpu_only_with_a_warning),
+		module_test(registers_last_only_from_a_call_to_one_right_after_it),
 		module_test(a_fault_in_assembly_names_its_line),
 		module_test(a_kernel_must_be_bound_once_if_it_is_called),
 		module_test(a_kernel_must_suit_its_function),
