@@ -106,11 +106,10 @@ static int check_sender(struct task *task, struct block *block, struct statement
 				 variable->first_use != USE_READ_OR_RECEIVE ||
 					 find_source(variable) != FROM_NOWHERE)
 		return 0;
-	if (!name->sent.file)
+	if (!name->sent.file || variable->tensor->sender)
 		return invalid(place, "the receive of tensor %s has no sender", name->text);
 	return invalid(place,
-		       "the receive of tensor %s has no sender: %s:%u sends it, but not to node %u "
-		       "in time",
+		       "the receive of tensor %s has no sender: %s:%u sends it, but not to node %u",
 		       name->text, name->sent.file, name->sent.line, block->core->node);
 }
 

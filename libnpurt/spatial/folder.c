@@ -65,7 +65,7 @@ static int read_core(struct task *task, const struct folder *folder,
 		return ret;
 	if (node >= (size_t)side * side) {
 		for (char *rest = text.data, *line; !ret && (line = next_line(&rest, &place));)
-			if (strchr(line, '#'))
+			if (strspn(line, "{}") < strlen(line) && line[strlen(line) - 1] != ':')
 				ret = invalid(place, "node %zu is off the mesh, which is %s%ux%u",
 					      node, task->side ? "" : "at most ", side, side);
 	} else if (task->cores[node].file) {

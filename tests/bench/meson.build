@@ -11,4 +11,5 @@ executable('bench_boot', 'bench_boot.c', dependencies: bench)
 executable('bench_compile', 'bench_compile.c', dependencies: [bench, yaml])
 
 subdir('dpu')
+subdir('mesh')
 subdir('ops')

@@ -13,6 +13,10 @@
 #define FINAL_SLICES 3
 #define MAX_ACTIONS 32
 #define SEQNO 77
+#define MESH_SIDE 4
+/* In the last byte, above the count. */
+#define TRACED 0x40
+#define PORTABLE 0x80
 
 /* Pages of RAM. Table n is that of level n. */
 enum page {
@@ -98,14 +102,19 @@ static void ring(struct machine *machine, unsigned int queue, enum page page, ui
 }
 
 /* The data is the stream too, so that the input reaches whatever a descriptor points to. */
-static void submit(struct machine *machine, const uint8_t *stream, uint32_t size)
+static void submit(struct machine *machine, const uint8_t *stream, uint32_t size, bool traced)
 {
+	const struct npu_desc_trace trace = { { NPU_OP_TRACE, 0, 1 }, NPU_PAGE_SIZE, 100 };
+	uint8_t *before_code = machine->ram[DATA + (CODE_ENTRY - 1) % (PAGES - DATA)];
+	uint32_t prefix = traced ? sizeof(trace) : 0;
+
 	for (enum page page = CODE; page < PAGES; page++)
 		memcpy(machine->ram[page], stream, size);
+	memcpy(before_code + NPU_PAGE_SIZE - prefix, &trace, prefix);
 	*(struct npu_desc_call *)machine->ram[RING] = (struct npu_desc_call){
 		.header = { .opcode = NPU_OP_CALL, .size = 2 },
-		.address = (uint64_t)CODE_ENTRY * NPU_PAGE_SIZE,
-		.size = size,
+		.address = (uint64_t)CODE_ENTRY * NPU_PAGE_SIZE - prefix,
+		.size = prefix + size,
 		.root = address_of(ROOT),
 		.result = address_of(RESULT),
 		.seqno = SEQNO,
@@ -179,16 +188,18 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	stream_size = size - (actions ? 1 + actions * sizeof(struct action) : 0);
 	stream_size -= stream_size % NPU_DESC_UNIT;
 
-	machine.model = npu_model_new(
-		&(struct npu_model_config){ .queues = QUEUES, .portable = data[size - 1] & 0x80 },
-		&host);
+	machine.model =
+		npu_model_new(&(struct npu_model_config){ .queues = QUEUES,
+							  .portable = data[size - 1] & PORTABLE,
+							  .mesh_side = MESH_SIDE },
+			      &host);
 	require(machine.model);
 	for (enum page page = 0; page < PAGES; page++) {
 		machine.ram[page] = calloc(1, NPU_PAGE_SIZE);
 		require(machine.ram[page]);
 	}
 	make_tables(&machine);
-	submit(&machine, data, stream_size);
+	submit(&machine, data, stream_size, data[size - 1] & TRACED);
 
 	for (size_t i = actions; i; i--) {
 		struct action action;

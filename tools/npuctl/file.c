@@ -80,8 +80,7 @@ static void open_temporary(struct output *output, const struct stat *existing)
 	output->path = check_memory(existing ? realpath(output->name, NULL) : strdup(output->name));
 	if (existing && access(output->path, W_OK))
 		return;
-	if (asprintf(&temporary, "%s.XXXXXX", output->path) < 0)
-		check_memory(NULL);
+	temporary = format_text("%s.XXXXXX", output->path);
 
 	output->fd = mkostemp(temporary, O_CLOEXEC);
 	if (output->fd < 0)

@@ -9,7 +9,7 @@
 #define TILE 44
 #define MARGIN 64
 #define HEADING 104
-#define LEAST_WIDTH 520
+#define LEAST_WIDTH 568
 #define LEGEND_WIDTH 240
 /* From the line between two tiles to each of its arrows. Traffic keeps to the right. */
 #define ASIDE 9
@@ -68,7 +68,7 @@ static void draw_heading(FILE *out, const struct npurt_mesh_report *report, stru
 		"<text x='24' y='32' font-size='18' font-weight='bold'>"
 		"Flits on each link of the %u&#215;%u mesh</text>\n"
 		"<text x='24' y='54'>Packets: %" PRIu64 ". Flits: %" PRIu64
-		". Links used: %zu.</text>\n",
+		". Links used: %zu. Shaded tiles run code.</text>\n",
 		totals->side, totals->side, totals->sent, traffic.flits, traffic.links);
 	if (traffic.busiest) {
 		fputs("<linearGradient id='ramp'>", out);

@@ -47,6 +47,8 @@ _Noreturn void give_up(void);
 /* Dies with the library's error if @ret is negative. */
 void check(int ret);
 void *check_memory(void *pointer);
+/* For free(). */
+PRINTF_LIKE(1, 2) char *format_text(const char *format, ...);
 void print_warning(const struct npurt_diag *warning);
 /* Text from a user's file, with control characters made visible. */
 void print_text(FILE *out, const char *text);

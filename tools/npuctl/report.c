@@ -56,6 +56,18 @@ void *check_memory(void *pointer)
 	return pointer;
 }
 
+char *format_text(const char *format, ...)
+{
+	va_list arguments;
+	char *text;
+	int length;
+
+	va_start(arguments, format);
+	length = vasprintf(&text, format, arguments);
+	va_end(arguments);
+	return check_memory(length < 0 ? NULL : text);
+}
+
 void print_warning(const struct npurt_diag *warning)
 {
 	print_diag("warning", warning);

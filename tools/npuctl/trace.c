@@ -44,13 +44,20 @@ static json_object *new_event(const char *phase, const char *name, struct track 
 	return event;
 }
 
-static void emit_name(struct writer *w, const char *what, struct track track, const char *name)
+static void emit_fact(struct writer *w, const char *what, struct track track, const char *key,
+		      json_object *value)
 {
 	json_object *event = new_event("M", what, track);
 
-	json_add(json_child(event, "args", json_object_new_object()), "name",
-		 json_object_new_string(name));
+	json_add(json_child(event, "args", json_object_new_object()), key, value);
 	emit(w, event);
+}
+
+/* Takes the name. Viewers put an id after it, so it must not end in a number of its own. */
+static void emit_name(struct writer *w, const char *what, struct track track, char *name)
+{
+	emit_fact(w, what, track, "name", json_object_new_string(name));
+	free(name);
 }
 
 /* That of the slice's lane or queue, or of an engine there. Names it on first use. */
@@ -58,19 +65,21 @@ static struct track track_of(struct writer *w, const struct npurt_slice *slice,
 			     enum npu_engine engine)
 {
 	struct track track = { slice->lane < 0 ? 0 : 1 + slice->tile, 1 + slice->lane };
-	const char *name = slice->lane_name ?: "queue";
-	char tile[sizeof("tile 4294967295")];
 
-	if (engine) {
+	if (engine)
 		track.id = LANES + track.group * NPU_ENGINES + engine;
-		name = npu_engine_name(engine);
-	}
 	if (!w->group_named[track.group]) {
-		snprintf(tile, sizeof(tile), "tile %u", slice->tile);
-		emit_name(w, "process_name", track, track.group ? tile : "job");
+		emit_name(w, "process_name", track,
+			  track.group ? format_text("tile %u (mesh)", slice->tile) :
+					format_text("job"));
+		emit_fact(w, "process_sort_index", track, "sort_index",
+			  json_object_new_uint64(track.group));
 	}
-	if (!w->track_named[track.id])
-		emit_name(w, "thread_name", track, name);
+	if (!w->track_named[track.id] && (engine || !slice->lane_name))
+		emit_name(w, "thread_name", track,
+			  format_text("%s", engine ? npu_engine_name(engine) : "queue"));
+	else if (!w->track_named[track.id])
+		emit_name(w, "thread_name", track, format_text("%s (lane)", slice->lane_name));
 	w->group_named[track.group] = true;
 	w->track_named[track.id] = true;
 	return track;
@@ -118,6 +127,17 @@ static void flush(struct writer *w, struct npurt_slice *slice)
 	slice->opcode = 0;
 }
 
+static void emit_wait(struct writer *w, struct npurt_slice slice)
+{
+	char *name = format_text("%s: %s", slice.blocked ? "blocked" : "waiting", name_of(&slice));
+
+	slice.end = slice.start;
+	slice.start = slice.ready;
+	slice.dpu_busy = 0;
+	emit_span(w, track_of(w, &slice, NPU_ENGINE_NONE), name, "wait", &slice);
+	free(name);
+}
+
 static bool continues(const struct npurt_slice *op, const struct npurt_slice *next)
 {
 	return op->opcode && npu_op_info(op->opcode)->engine && npu_op_info(next->opcode)->engine &&
@@ -127,7 +147,7 @@ static bool continues(const struct npurt_slice *op, const struct npurt_slice *ne
 static void add_slice(struct writer *w, const struct npurt_slice *slice)
 {
 	const struct npu_op_info *info = npu_op_info(slice->opcode);
-	struct npurt_slice *op = &w->pending[1 + slice->lane], wait = *slice;
+	struct npurt_slice *op = &w->pending[1 + slice->lane];
 
 	if (info->engine)
 		emit_span(w, track_of(w, slice, info->engine), name_of(slice), info->name, slice);
@@ -139,12 +159,8 @@ static void add_slice(struct writer *w, const struct npurt_slice *slice)
 	}
 	flush(w, op);
 
-	wait.start = slice->ready;
-	wait.end = slice->start;
-	wait.dpu_busy = 0;
 	if (slice->blocked || slice->ready < slice->start)
-		emit_span(w, track_of(w, slice, NPU_ENGINE_NONE),
-			  slice->blocked ? "blocked" : "waiting", "wait", &wait);
+		emit_wait(w, *slice);
 	if (!slice->blocked && slice->opcode != NPU_OP_LOOP && slice->opcode != NPU_OP_LOOP_END)
 		*op = *slice;
 }

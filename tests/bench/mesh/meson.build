@@ -1,0 +1,2 @@
+# SPDX-License-Identifier: MIT
+executable('bench_mesh', 'bench_mesh.c', dependencies: bench)

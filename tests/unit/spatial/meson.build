@@ -1,0 +1,2 @@
+# SPDX-License-Identifier: MIT
+executable('test_errors', 'test_errors.c', dependencies: support)
