@@ -2,10 +2,11 @@
 # make -C /lib/modules/$(uname -r)/build M=$PWD
 
 obj-m := npu.o
-npu-y := $(addprefix driver/npu_, device.o drv.o event.o gem.o irq.o job.o mmu.o \
-	queue.o slot.o submit.o vm.o)
+npu-y := $(addprefix driver/npu_, device.o drv.o dump.o event.o gem.o irq.o job.o mmu.o pm.o \
+	queue.o slot.o submit.o trace.o user.o vm.o watchdog.o)
 
-ccflags-y := -I$(src)/uapi
+# The tracing macros include npu_trace.h from elsewhere.
+ccflags-y := -I$(src)/uapi -I$(src)/driver
 
 # Stable updates carry newer interfaces, so ask the headers and not the version.
 # $(call npu-probe,MACRO,header,pattern), where the pattern may span lines.

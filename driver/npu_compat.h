@@ -3,8 +3,13 @@
 #ifndef NPU_COMPAT_H
 #define NPU_COMPAT_H
 
+#include <linux/module.h>
+
 #include <drm/drm_file.h>
 #include <drm/gpu_scheduler.h>
+
+/* MODULE_IMPORT_NS() takes a bare name in older kernels, and a string in newer ones. */
+#define NPU_IMPORT_NS(name) MODULE_INFO(import_ns, name)
 
 #ifndef NPU_HAVE_FENCE_INIT64
 /* The fence's operations ask for 64-bit numbers instead. */

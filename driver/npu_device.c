@@ -11,20 +11,31 @@
 #include "npu_irq.h"
 #include "npu_queue.h"
 #include "npu_slot.h"
+#include "npu_trace.h"
+#include "npu_watchdog.h"
 
-static struct pci_dev *npu_device_pci(struct npu_device *ndev)
+/* How long a queue reset or a TLB flush may take. Both need only a slice to end. */
+#define NPU_HANDSHAKE_TIMEOUT_US (2 * USEC_PER_SEC)
+#define NPU_HANDSHAKE_POLL_US 20
+
+/* How long jobs with fences have to end before a suspend kills them. */
+#define NPU_DRAIN_TIMEOUT_US (2 * USEC_PER_SEC)
+#define NPU_DRAIN_POLL_US (10 * USEC_PER_MSEC)
+
+static void npu_device_set_state(struct npu_device *ndev, enum npu_state state)
 {
-	return to_pci_dev(ndev->drm.dev);
+	lockdep_assert_held(&ndev->lock);
+
+	ndev->state = state;
+	trace_npu_device_state(ndev);
 }
 
 /* The queues that hold a slot lose their work, or their events. The rest lose nothing. */
 static void npu_device_stop(struct npu_device *ndev)
 {
-	lockdep_assert_held(&ndev->lock);
-
 	/* Before any fence says that the memory is free. */
 	pci_clear_master(npu_device_pci(ndev));
-	ndev->state = NPU_STOPPED;
+	npu_device_set_state(ndev, NPU_STOPPED);
 	for (unsigned int i = 0; i < ndev->slot_count; i++)
 		if (ndev->slots[i].queue)
 			npu_queue_kill(ndev->slots[i].queue, DRM_NPU_STATUS_RESET);
@@ -41,15 +52,27 @@ static int npu_device_reset_slots(struct npu_device *ndev)
 	return 0;
 }
 
+/* An FPGA may come back as another design, which needs a probe of its own. */
+static bool npu_device_is_the_same(struct npu_device *ndev)
+{
+	return readl(ndev->regs + NPU_REG_VERSION) == ndev->version &&
+	       readl(ndev->regs + NPU_REG_CAPS) == ndev->caps &&
+	       readl(ndev->regs + NPU_REG_QUEUE_COUNT) == ndev->slot_count;
+}
+
 static int npu_device_start(struct npu_device *ndev)
 {
-	int ret = npu_device_reset_slots(ndev);
+	int ret;
 
+	/* For the next reset, by when the device may have lost it. */
+	pci_save_state(npu_device_pci(ndev));
+	ret = npu_device_is_the_same(ndev) ? npu_device_reset_slots(ndev) : -ENODEV;
 	if (ret)
 		return ret;
 
 	pci_set_master(npu_device_pci(ndev));
-	ndev->state = NPU_RUNNING;
+	npu_irq_unmask(ndev);
+	npu_device_set_state(ndev, NPU_RUNNING);
 	npu_slot_serve_waiters(ndev);
 	return 0;
 }
@@ -58,18 +81,35 @@ static void npu_device_give_up(struct npu_device *ndev)
 {
 	struct npu_queue *queue;
 
-	ndev->state = NPU_GONE;
+	npu_device_set_state(ndev, NPU_GONE);
 	list_for_each_entry(queue, &ndev->queues, link)
 		npu_queue_kill(queue, DRM_NPU_STATUS_RESET);
 }
 
-/* Stops a device that is believed to work, without the delay of a function-level reset. */
+/* pci_reset_function() would take the PCI device's lock, which is held around remove. */
+static int npu_device_reset_function(struct npu_device *ndev)
+{
+	struct pci_dev *pdev = npu_device_pci(ndev);
+	int ret;
+
+	/* The reset would wait a minute for it. */
+	if (!pci_device_is_present(pdev))
+		return -ENODEV;
+
+	drm_notice(&ndev->drm, "resetting the device\n");
+	pci_clear_master(pdev);
+	ret = pcie_reset_flr(pdev, false);
+	pci_restore_state(pdev);
+	return ret;
+}
+
+/* Stops a device that is believed to work, and so may be spared a function-level reset. */
 static void npu_device_quiesce(struct npu_device *ndev)
 {
 	if (ndev->state != NPU_RUNNING)
 		return;
-	if (npu_device_reset_slots(ndev) && pci_device_is_present(npu_device_pci(ndev)))
-		drm_warn(&ndev->drm, "a hardware queue did not stop\n");
+	if (npu_device_reset_slots(ndev))
+		npu_device_reset_function(ndev);
 	npu_device_stop(ndev);
 }
 
@@ -81,23 +121,14 @@ static void npu_device_quiesce(struct npu_device *ndev)
  */
 void npu_device_reset(struct npu_device *ndev)
 {
-	struct pci_dev *pdev = npu_device_pci(ndev);
-	int ret;
-
-	lockdep_assert_held(&ndev->lock);
-
-	drm_notice(&ndev->drm, "resetting the device\n");
-	pci_clear_master(pdev);
-	pci_save_state(pdev);
-	/* pci_reset_function() would take the device's lock, which is held around remove. */
-	ret = pcie_flr(pdev);
-	pci_restore_state(pdev);
+	int ret = npu_device_reset_function(ndev);
 
 	npu_device_stop(ndev);
 	if (!ret)
 		ret = npu_device_start(ndev);
 	if (ret) {
-		drm_err(&ndev->drm, "the device did not recover: %pe\n", ERR_PTR(ret));
+		drm_err(&ndev->drm, "the device did not recover (%pe): remove it, and rescan\n",
+			ERR_PTR(ret));
 		npu_device_give_up(ndev);
 	}
 }
@@ -110,37 +141,85 @@ void npu_device_reset(struct npu_device *ndev)
  */
 void npu_device_flush_tlb(struct npu_device *ndev)
 {
-	u32 busy;
-
 	guard(npu_device)(ndev);
-	if (ndev->state != NPU_RUNNING)
-		return;
-
-	writel(1, ndev->regs + NPU_REG_TLB_FLUSH);
-	if (readl_poll_timeout(ndev->regs + NPU_REG_TLB_FLUSH, busy, !busy, NPU_HANDSHAKE_POLL_US,
-			       NPU_HANDSHAKE_TIMEOUT_US))
+	if (ndev->state == NPU_RUNNING && npu_device_handshake(ndev->regs + NPU_REG_TLB_FLUSH, 1))
 		npu_device_reset(ndev);
 }
 
+/**
+ * npu_device_handshake() - Write a request, and wait for the register to read as 0
+ * @reg: The register.
+ * @request: The value.
+ *
+ * Return: 0, -ETIMEDOUT, or -ENODEV if nothing answers on the bus.
+ */
+int npu_device_handshake(void __iomem *reg, u32 request)
+{
+	u32 value;
+
+	writel(request, reg);
+	if (readl_poll_timeout(reg, value, !value || value == U32_MAX, NPU_HANDSHAKE_POLL_US,
+			       NPU_HANDSHAKE_TIMEOUT_US))
+		return -ETIMEDOUT;
+	return value ? -ENODEV : 0;
+}
+
+/* Nobody is left to signal a queue with host events, so it is not waited for. */
+static bool npu_device_is_drained(struct npu_device *ndev)
+{
+	guard(npu_device)(ndev);
+	for (unsigned int i = 0; i < ndev->slot_count; i++)
+		if (npu_slot_is_busy(&ndev->slots[i]) && !ndev->slots[i].queue->host_events)
+			return false;
+	return true;
+}
+
+/**
+ * npu_device_suspend() - Stop the device until npu_device_resume()
+ * @ndev: The device.
+ *
+ * The jobs that it has get a moment to end, and the rest wait.
+ */
 void npu_device_suspend(struct npu_device *ndev)
 {
+	bool drained;
+
 	scoped_guard(npu_device, ndev)
+		ndev->draining = true;
+	read_poll_timeout(npu_device_is_drained, drained, drained, NPU_DRAIN_POLL_US,
+			  NPU_DRAIN_TIMEOUT_US, false, ndev);
+
+	scoped_guard(npu_device, ndev) {
 		npu_device_quiesce(ndev);
+		ndev->draining = false;
+	}
 	cancel_delayed_work_sync(&ndev->watchdog);
 }
 
-int npu_device_resume(struct npu_device *ndev)
+/**
+ * npu_device_isolate() - Stop using a device whose link has failed
+ * @ndev: The device. Its registers are not touched.
+ */
+void npu_device_isolate(struct npu_device *ndev)
 {
-	int ret;
-
 	guard(npu_device)(ndev);
-	if (ndev->state == NPU_GONE)
-		return 0;
+	if (ndev->state == NPU_RUNNING)
+		npu_device_stop(ndev);
+}
 
-	ret = npu_device_start(ndev);
-	if (ret)
-		npu_device_give_up(ndev);
-	return ret;
+/**
+ * npu_device_resume() - Start a stopped device
+ * @ndev: The device.
+ * @reset: Its state is in doubt, so begin with a function-level reset.
+ *
+ * Return: Whether it runs. If not, it never will.
+ */
+bool npu_device_resume(struct npu_device *ndev, bool reset)
+{
+	guard(npu_device)(ndev);
+	if (ndev->state == NPU_STOPPED && (reset || npu_device_start(ndev)))
+		npu_device_reset(ndev);
+	return ndev->state == NPU_RUNNING;
 }
 
 /**
@@ -154,6 +233,7 @@ void npu_device_retire(struct npu_device *ndev)
 		npu_device_give_up(ndev);
 	}
 	cancel_delayed_work_sync(&ndev->watchdog);
+	flush_work(&ndev->dump.work);
 }
 
 static void npu_device_retire_action(void *ndev)
@@ -174,6 +254,8 @@ static int npu_device_init_software(struct npu_device *ndev)
 	INIT_LIST_HEAD(&ndev->free_slots);
 	INIT_LIST_HEAD(&ndev->slot_waiters);
 	INIT_LIST_HEAD(&ndev->vms);
+	npu_watchdog_init(ndev);
+	npu_dump_init(&ndev->dump);
 
 	ret = drmm_mutex_init(&ndev->drm, &ndev->lock);
 	if (ret)
@@ -244,8 +326,7 @@ int npu_device_init(struct npu_device *ndev)
 	if (ret)
 		return ret;
 
-	ret = npu_device_resume(ndev);
-	if (ret)
-		return dev_err_probe(&pdev->dev, ret, "a hardware queue does not reset\n");
+	if (!npu_device_resume(ndev, false))
+		return -EIO;
 	return devm_add_action_or_reset(&pdev->dev, npu_device_retire_action, ndev);
 }

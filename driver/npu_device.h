@@ -5,15 +5,14 @@
 #include <linux/cleanup.h>
 #include <linux/dma-fence.h>
 #include <linux/mutex.h>
+#include <linux/pci.h>
 #include <linux/workqueue.h>
 
 #include <drm/drm_device.h>
 
 #include <npu/regs.h>
 
-/* How long a queue reset or a TLB flush may take. Both need only a slice to end. */
-#define NPU_HANDSHAKE_TIMEOUT_US (2 * USEC_PER_SEC)
-#define NPU_HANDSHAKE_POLL_US 20
+#include "npu_dump.h"
 
 /**
  * enum npu_state - Whether the registers may be touched
@@ -38,10 +37,12 @@ enum npu_state {
  * @slot_count: How many there are.
  * @sched_wq: Runs every queue's scheduler.
  * @watchdog: Runs while any slot has work.
- * @lock: Protects the registers, @state, the slots, the three lists that follow
- *	and the progress of every queue. Fences are signalled under it, so its
+ * @dump: The devcoredump.
+ * @lock: Protects the registers, the slots, the five members that follow and
+ *	the progress of every queue. Fences are signalled under it, so its
  *	holder may neither allocate memory nor touch userspace.
  * @state: Whether the device is usable.
+ * @draining: It is about to be stopped, and is given no more jobs.
  * @queues: Every user queue.
  * @free_slots: The slots that no queue holds.
  * @slot_waiters: The queues that need one, in turn.
@@ -58,9 +59,11 @@ struct npu_device {
 	unsigned int slot_count;
 	struct workqueue_struct *sched_wq;
 	struct delayed_work watchdog;
+	struct npu_dump dump;
 
 	struct mutex lock; /* see above */
 	enum npu_state state;
+	bool draining;
 	struct list_head queues;
 	struct list_head free_slots;
 	struct list_head slot_waiters;
@@ -72,6 +75,11 @@ struct npu_device {
 static inline struct npu_device *to_npu_device(struct drm_device *drm)
 {
 	return container_of(drm, struct npu_device, drm);
+}
+
+static inline struct pci_dev *npu_device_pci(const struct npu_device *ndev)
+{
+	return to_pci_dev(ndev->drm.dev);
 }
 
 /* Telling lockdep that fences wait for the lock makes it catch any allocation under it. */
@@ -95,8 +103,10 @@ DEFINE_LOCK_GUARD_1(npu_device, struct npu_device, _T->cookie = npu_device_lock(
 int npu_device_init(struct npu_device *ndev);
 void npu_device_retire(struct npu_device *ndev);
 void npu_device_suspend(struct npu_device *ndev);
-int npu_device_resume(struct npu_device *ndev);
+void npu_device_isolate(struct npu_device *ndev);
+bool npu_device_resume(struct npu_device *ndev, bool reset);
 void npu_device_reset(struct npu_device *ndev);
+int npu_device_handshake(void __iomem *reg, u32 request);
 void npu_device_flush_tlb(struct npu_device *ndev);
 
 #endif /* NPU_DEVICE_H */

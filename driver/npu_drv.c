@@ -9,14 +9,20 @@
  * a ring that it owns, and the device's MMU confines whatever the call runs.
  *
  * A user's queue (npu_queue.c) runs its jobs in order. Each has a drm_sched of
- * its own, which only resolves dependencies. A queue with jobs that are ready
- * borrows one of the hardware queues, called slots (npu_slot.c), among which
- * the device shares its time. A queue with host events skips the scheduler,
+ * its own, for those of them that have dependencies. A queue with jobs that are
+ * ready borrows one of the hardware queues, called slots (npu_slot.c), among
+ * which the device shares its time. A queue with host events has no scheduler,
  * hands out no fences, and keeps its slot.
  *
- * The device enforces each job's budget. The driver's watchdog (npu_irq.c) asks
- * only for progress. Any failure resets the slot and kills the user's queue,
- * and a slot that will not reset costs a function-level reset (npu_device.c).
+ * The device enforces each job's budget, and npu_watchdog.c watches the device.
+ * Any failure resets the slot and kills the user's queue, and a slot that will
+ * not reset costs a function-level reset (npu_device.c). Nothing that the device
+ * reports is used as an index or a size.
+ *
+ * Locks are taken in this order:
+ *
+ *   npu_device.vms_lock, npu_vm.lock, npu_gem.map_lock, a buffer's dma_resv
+ *   npu_vm.lock or npu_queue.submit_lock, npu_device.lock
  */
 
 #include <linux/module.h>
@@ -25,16 +31,19 @@
 
 #include <drm/drm_accel.h>
 #include <drm/drm_drv.h>
-#include <drm/drm_gem_shmem_helper.h>
+#include <drm/drm_gem.h>
 #include <drm/drm_ioctl.h>
+#include <drm/drm_print.h>
 #include <drm/npu_accel.h>
 
 #include "npu_device.h"
 #include "npu_drv.h"
 #include "npu_event.h"
 #include "npu_gem.h"
+#include "npu_pm.h"
 #include "npu_queue.h"
 #include "npu_submit.h"
+#include "npu_user.h"
 #include "npu_vm.h"
 
 struct workqueue_struct *npu_release_wq;
@@ -89,6 +98,17 @@ static void npu_postclose(struct drm_device *drm, struct drm_file *file)
 	kfree(nfile);
 }
 
+static void npu_show_fdinfo(struct drm_printer *p, struct drm_file *file)
+{
+	struct npu_file *nfile = to_npu_file(file);
+
+	scoped_guard(npu_device, to_npu_device(file->minor->dev)) {
+		drm_printf(p, "drm-engine-npu:\t%llu ns\n", nfile->busy_ns);
+		drm_printf(p, "drm-cycles-npu:\t%llu\n", nfile->cycles);
+	}
+	drm_show_memory_stats(p, file);
+}
+
 #define NPU_IOCTL(id, name) DRM_IOCTL_DEF_DRV(NPU_##id, npu_ioctl_##name, 0)
 
 static const struct drm_ioctl_desc npu_ioctls[] = {
@@ -109,15 +129,20 @@ static const struct drm_ioctl_desc npu_ioctls[] = {
 	NPU_IOCTL(EVENT_WAIT, event_wait),
 };
 
-DEFINE_DRM_ACCEL_FOPS(npu_fops);
+static const struct file_operations npu_fops = {
+	.owner = THIS_MODULE,
+	DRM_ACCEL_FOPS,
+	.show_fdinfo = drm_show_fdinfo,
+};
 
 static const struct drm_driver npu_drm_driver = {
 	.driver_features = DRIVER_COMPUTE_ACCEL | DRIVER_GEM | DRIVER_SYNCOBJ |
 			   DRIVER_SYNCOBJ_TIMELINE,
 	.open = npu_open,
 	.postclose = npu_postclose,
+	.show_fdinfo = npu_show_fdinfo,
 	.gem_create_object = npu_gem_create_object,
-	.gem_prime_import_sg_table = drm_gem_shmem_prime_import_sg_table,
+	.gem_prime_import = npu_gem_import,
 	.ioctls = npu_ioctls,
 	.num_ioctls = ARRAY_SIZE(npu_ioctls),
 	.fops = &npu_fops,
@@ -140,13 +165,19 @@ static int npu_probe(struct pci_dev *pdev, const struct pci_device_id *id)
 	ret = npu_device_init(ndev);
 	if (ret)
 		return ret;
-	return drm_dev_register(&ndev->drm, 0);
+	ret = drm_dev_register(&ndev->drm, 0);
+	if (ret)
+		return ret;
+
+	npu_pm_enable(ndev);
+	return 0;
 }
 
 static void npu_remove(struct pci_dev *pdev)
 {
 	struct npu_device *ndev = pci_get_drvdata(pdev);
 
+	npu_pm_disable(ndev);
 	drm_dev_unplug(&ndev->drm);
 	npu_device_retire(ndev);
 	npu_vm_unmap_all(ndev);
@@ -157,18 +188,42 @@ static void npu_shutdown(struct pci_dev *pdev)
 	npu_device_retire(pci_get_drvdata(pdev));
 }
 
-static int npu_suspend(struct device *dev)
+/* Even an error that the link survives has lost some job's data, and does not say whose. */
+static pci_ers_result_t npu_error_detected(struct pci_dev *pdev, pci_channel_state_t state)
 {
-	npu_device_suspend(dev_get_drvdata(dev));
-	return 0;
+	struct npu_device *ndev = pci_get_drvdata(pdev);
+
+	npu_device_isolate(ndev);
+	if (state != pci_channel_io_perm_failure)
+		return PCI_ERS_RESULT_NEED_RESET;
+
+	npu_device_retire(ndev);
+	return PCI_ERS_RESULT_DISCONNECT;
 }
 
-static int npu_resume(struct device *dev)
+/* The PCI core has reset the link only if the error was fatal. */
+static pci_ers_result_t npu_error_slot_reset(struct pci_dev *pdev)
 {
-	return npu_device_resume(dev_get_drvdata(dev));
+	return npu_device_resume(pci_get_drvdata(pdev), true) ? PCI_ERS_RESULT_RECOVERED :
+								PCI_ERS_RESULT_DISCONNECT;
 }
 
-static DEFINE_SIMPLE_DEV_PM_OPS(npu_pm_ops, npu_suspend, npu_resume);
+static void npu_reset_prepare(struct pci_dev *pdev)
+{
+	npu_device_suspend(pci_get_drvdata(pdev));
+}
+
+static void npu_reset_done(struct pci_dev *pdev)
+{
+	npu_device_resume(pci_get_drvdata(pdev), false);
+}
+
+static const struct pci_error_handlers npu_error_handlers = {
+	.error_detected = npu_error_detected,
+	.slot_reset = npu_error_slot_reset,
+	.reset_prepare = npu_reset_prepare,
+	.reset_done = npu_reset_done,
+};
 
 static const struct pci_device_id npu_pci_ids[] = {
 	/* Anyone may experiment with this id, so match the class too. */
@@ -184,7 +239,8 @@ static struct pci_driver npu_pci_driver = {
 	.probe = npu_probe,
 	.remove = npu_remove,
 	.shutdown = npu_shutdown,
-	.driver.pm = pm_sleep_ptr(&npu_pm_ops),
+	.err_handler = &npu_error_handlers,
+	.driver.pm = pm_ptr(&npu_pm_ops),
 };
 
 static int __init npu_init(void)
@@ -196,9 +252,12 @@ static int __init npu_init(void)
 		return -ENOMEM;
 
 	ret = pci_register_driver(&npu_pci_driver);
-	if (ret)
+	if (ret) {
 		destroy_workqueue(npu_release_wq);
-	return ret;
+		return ret;
+	}
+	npu_user_init();
+	return 0;
 }
 module_init(npu_init);
 
@@ -207,6 +266,7 @@ static void __exit npu_exit(void)
 	pci_unregister_driver(&npu_pci_driver);
 	npu_queue_wait_for_last();
 	destroy_workqueue(npu_release_wq);
+	npu_user_exit();
 }
 module_exit(npu_exit);
 

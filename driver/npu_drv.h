@@ -14,10 +14,14 @@
  * struct npu_file - What an open file holds
  * @vms: Its address spaces, by id.
  * @queues: Its queues, by id.
+ * @busy_ns: How long its jobs have run. The device's lock protects this.
+ * @cycles: Their estimated cycles. Likewise.
  */
 struct npu_file {
 	struct xarray vms;
 	struct xarray queues;
+	u64 busy_ns;
+	u64 cycles;
 };
 
 static inline struct npu_file *to_npu_file(struct drm_file *file)
@@ -25,7 +29,7 @@ static inline struct npu_file *to_npu_file(struct drm_file *file)
 	return file->driver_priv;
 }
 
-/* Frees address spaces and queues, whose last reference can go on the fence signalling path. */
+/* For what starts on the fence signalling path and may not stay there: freeing, and dumps. */
 extern struct workqueue_struct *npu_release_wq;
 
 #endif /* NPU_DRV_H */

@@ -1,7 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-only
 
+#include <linux/dma-buf.h>
 #include <linux/dma-mapping.h>
 #include <linux/mm.h>
+#include <linux/module.h>
 #include <linux/pagemap.h>
 
 #include <drm/drm_device.h>
@@ -9,27 +11,79 @@
 #include <drm/drm_print.h>
 #include <drm/npu_accel.h>
 
+#include "npu_compat.h"
 #include "npu_gem.h"
+#include "npu_user.h"
+
+NPU_IMPORT_NS("DMA_BUF");
 
 /**
  * struct npu_gem - A buffer
  * @base: The shmem helper's object, which frees this, and so comes first.
- * @map_lock: Protects @sgt and @map_count.
- * @sgt: Its bus addresses. The DMA API allows a page only one mapping.
- * @map_count: Its bindings. Without any it is neither pinned nor mapped, so
- *	removing the device has only to empty the address spaces.
+ * @user: Who is charged for it. Any mapping pins all of it, so that is for life.
+ * @map_lock: Protects what follows.
+ * @map_count: Its bindings. Without any it has no bus addresses, so removing
+ *	the device has only to empty the address spaces.
+ * @sgt: Its bus addresses.
+ * @attachment: Where an imported buffer has those from. An exporter may keep a
+ *	mapping for as long as its attachment, so the object's own is never mapped.
  */
 struct npu_gem {
 	struct drm_gem_shmem_object base;
+	struct npu_user *user;
 	struct mutex map_lock; /* see above */
-	struct sg_table *sgt;
 	unsigned long map_count;
+	struct sg_table *sgt;
+	struct dma_buf_attachment *attachment;
 };
 
 static struct npu_gem *to_npu_gem(struct drm_gem_object *obj)
 {
 	return container_of(obj, struct npu_gem, base.base);
 }
+
+static int npu_gem_charge(struct drm_gem_object *obj)
+{
+	struct npu_user *user = npu_user_get_current();
+	int ret = user ? npu_user_charge(user, NPU_BUFFER_PAGES, obj->size >> PAGE_SHIFT) : -ENOMEM;
+
+	if (ret)
+		npu_user_put(user);
+	else
+		to_npu_gem(obj)->user = user;
+	return ret;
+}
+
+static void npu_gem_free(struct drm_gem_object *obj)
+{
+	struct npu_gem *gem = to_npu_gem(obj);
+
+	if (gem->user)
+		npu_user_uncharge(gem->user, NPU_BUFFER_PAGES, obj->size >> PAGE_SHIFT);
+	npu_user_put(gem->user);
+	mutex_destroy(&gem->map_lock);
+	drm_gem_shmem_free(&gem->base);
+}
+
+static enum drm_gem_object_status npu_gem_status(struct drm_gem_object *obj)
+{
+	bool resident = obj->import_attach || READ_ONCE(to_npu_gem(obj)->base.pages);
+
+	return resident ? DRM_GEM_OBJECT_RESIDENT : 0;
+}
+
+static const struct drm_gem_object_funcs npu_gem_funcs = {
+	.free = npu_gem_free,
+	.status = npu_gem_status,
+	.print_info = drm_gem_shmem_object_print_info,
+	.pin = drm_gem_shmem_object_pin,
+	.unpin = drm_gem_shmem_object_unpin,
+	.get_sg_table = drm_gem_shmem_object_get_sg_table,
+	.vmap = drm_gem_shmem_object_vmap,
+	.vunmap = drm_gem_shmem_object_vunmap,
+	.mmap = drm_gem_shmem_object_mmap,
+	.vm_ops = &drm_gem_shmem_vm_ops,
+};
 
 struct drm_gem_object *npu_gem_create_object(struct drm_device *drm, size_t size)
 {
@@ -39,9 +93,96 @@ struct drm_gem_object *npu_gem_create_object(struct drm_device *drm, size_t size
 		return ERR_PTR(-ENOMEM);
 
 	mutex_init(&gem->map_lock);
+	gem->base.base.funcs = &npu_gem_funcs;
 	/* The device's writes set no dirty bit, and must survive swapping once unpinned. */
 	gem->base.pages_mark_dirty_on_put = true;
 	return &gem->base.base;
+}
+
+/* As drm_gem_prime_import(), but the mapping waits for a binding. */
+struct drm_gem_object *npu_gem_import(struct drm_device *drm, struct dma_buf *dma_buf)
+{
+	struct dma_buf_attachment *attachment;
+	struct drm_gem_object *obj = dma_buf->priv;
+	int ret;
+
+	if (dma_buf->ops->release == drm_gem_dmabuf_release && obj->dev == drm) {
+		drm_gem_object_get(obj);
+		return obj;
+	}
+
+	attachment = dma_buf_attach(dma_buf, drm->dev);
+	if (IS_ERR(attachment))
+		return ERR_CAST(attachment);
+	obj = drm_gem_shmem_prime_import_sg_table(drm, attachment, NULL);
+	if (IS_ERR(obj)) {
+		dma_buf_detach(dma_buf, attachment);
+		return obj;
+	}
+	get_dma_buf(dma_buf);
+	obj->import_attach = attachment;
+	obj->resv = dma_buf->resv;
+
+	ret = npu_gem_charge(obj);
+	if (ret) {
+		drm_gem_object_put(obj);
+		return ERR_PTR(ret);
+	}
+	return obj;
+}
+
+static int npu_gem_map_import(struct npu_gem *gem)
+{
+	struct drm_gem_object *obj = &gem->base.base;
+
+	gem->attachment = dma_buf_attach(obj->import_attach->dmabuf, obj->dev->dev);
+	if (IS_ERR(gem->attachment))
+		return PTR_ERR(gem->attachment);
+
+	gem->sgt = dma_buf_map_attachment_unlocked(gem->attachment, DMA_BIDIRECTIONAL);
+	if (IS_ERR(gem->sgt))
+		dma_buf_detach(gem->attachment->dmabuf, gem->attachment);
+	return PTR_ERR_OR_ZERO(gem->sgt);
+}
+
+static void npu_gem_unpin(struct npu_gem *gem)
+{
+	sg_free_table(gem->sgt);
+	kfree(gem->sgt);
+	drm_gem_shmem_unpin(&gem->base);
+}
+
+static int npu_gem_map_pages(struct npu_gem *gem)
+{
+	int ret = drm_gem_shmem_pin(&gem->base);
+
+	if (ret)
+		return ret;
+
+	gem->sgt = drm_gem_shmem_get_sg_table(&gem->base);
+	if (IS_ERR(gem->sgt)) {
+		drm_gem_shmem_unpin(&gem->base);
+		return PTR_ERR(gem->sgt);
+	}
+
+	/* Memory that would need a sync is refused. */
+	ret = dma_map_sgtable(gem->base.base.dev->dev, gem->sgt, DMA_BIDIRECTIONAL,
+			      DMA_ATTR_SKIP_CPU_SYNC);
+	if (ret)
+		npu_gem_unpin(gem);
+	return ret;
+}
+
+static void npu_gem_drop_mapping(struct npu_gem *gem)
+{
+	if (gem->base.base.import_attach) {
+		dma_buf_unmap_attachment_unlocked(gem->attachment, gem->sgt, DMA_BIDIRECTIONAL);
+		dma_buf_detach(gem->attachment->dmabuf, gem->attachment);
+	} else {
+		dma_unmap_sgtable(gem->base.base.dev->dev, gem->sgt, DMA_BIDIRECTIONAL,
+				  DMA_ATTR_SKIP_CPU_SYNC);
+		npu_gem_unpin(gem);
+	}
 }
 
 /* Userspace and the device work on the same bytes, with no moment at which to synchronise. */
@@ -63,37 +204,6 @@ static bool npu_gem_is_coherent(struct drm_device *drm, struct sg_table *sgt)
 	return true;
 }
 
-static void npu_gem_unpin(struct npu_gem *gem)
-{
-	sg_free_table(gem->sgt);
-	kfree(gem->sgt);
-	drm_gem_shmem_unpin(&gem->base);
-}
-
-static int npu_gem_map_pages(struct npu_gem *gem)
-{
-	struct drm_device *drm = gem->base.base.dev;
-	int ret = drm_gem_shmem_pin(&gem->base);
-
-	if (ret)
-		return ret;
-
-	gem->sgt = drm_gem_shmem_get_sg_table(&gem->base);
-	if (IS_ERR(gem->sgt)) {
-		drm_gem_shmem_unpin(&gem->base);
-		return PTR_ERR(gem->sgt);
-	}
-
-	ret = dma_map_sgtable(drm->dev, gem->sgt, DMA_BIDIRECTIONAL, 0);
-	if (!ret && !npu_gem_is_coherent(drm, gem->sgt)) {
-		dma_unmap_sgtable(drm->dev, gem->sgt, DMA_BIDIRECTIONAL, DMA_ATTR_SKIP_CPU_SYNC);
-		ret = -EOPNOTSUPP;
-	}
-	if (ret)
-		npu_gem_unpin(gem);
-	return ret;
-}
-
 /**
  * npu_gem_map() - Let the device reach a buffer, until npu_gem_unmap()
  * @obj: The buffer.
@@ -103,16 +213,18 @@ static int npu_gem_map_pages(struct npu_gem *gem)
 struct sg_table *npu_gem_map(struct drm_gem_object *obj)
 {
 	struct npu_gem *gem = to_npu_gem(obj);
-	int ret;
-
-	if (obj->import_attach)
-		return npu_gem_is_coherent(obj->dev, gem->base.sgt) ? gem->base.sgt :
-								      ERR_PTR(-EOPNOTSUPP);
 
 	guard(mutex)(&gem->map_lock);
-	ret = gem->map_count ? 0 : npu_gem_map_pages(gem);
-	if (ret)
-		return ERR_PTR(ret);
+	if (!gem->map_count) {
+		int ret = obj->import_attach ? npu_gem_map_import(gem) : npu_gem_map_pages(gem);
+
+		if (ret)
+			return ERR_PTR(ret);
+		if (!npu_gem_is_coherent(obj->dev, gem->sgt)) {
+			npu_gem_drop_mapping(gem);
+			return ERR_PTR(-EOPNOTSUPP);
+		}
+	}
 	gem->map_count++;
 	return gem->sgt;
 }
@@ -122,17 +234,21 @@ void npu_gem_unmap(struct drm_gem_object *obj)
 	struct npu_gem *gem = to_npu_gem(obj);
 
 	guard(mutex)(&gem->map_lock);
-	if (obj->import_attach || --gem->map_count)
-		return;
+	if (!--gem->map_count)
+		npu_gem_drop_mapping(gem);
+}
 
-	dma_unmap_sgtable(obj->dev->dev, gem->sgt, DMA_BIDIRECTIONAL, 0);
-	npu_gem_unpin(gem);
+/* For a buffer that is mapped. An imported one gives NULL. */
+struct page *npu_gem_page(struct drm_gem_object *obj, u64 offset)
+{
+	return obj->import_attach ? NULL : to_npu_gem(obj)->base.pages[offset >> PAGE_SHIFT];
 }
 
 int npu_ioctl_bo_create(struct drm_device *drm, void *data, struct drm_file *file)
 {
 	struct drm_npu_bo_create *args = data;
 	struct drm_gem_shmem_object *shmem;
+	struct address_space *mapping;
 	int ret;
 
 	if (args->flags || !args->size)
@@ -145,10 +261,13 @@ int npu_ioctl_bo_create(struct drm_device *drm, void *data, struct drm_file *fil
 	if (IS_ERR(shmem))
 		return PTR_ERR(shmem);
 
+	mapping = shmem->base.filp->f_mapping;
 	if (dma_addressing_limited(drm->dev))
-		mapping_set_gfp_mask(shmem->base.filp->f_mapping, GFP_USER | __GFP_DMA32);
+		mapping_set_gfp_mask(mapping,
+				     mapping_gfp_constraint(mapping, ~__GFP_HIGHMEM) | __GFP_DMA32);
 	args->size = shmem->base.size;
-	ret = drm_gem_handle_create(file, &shmem->base, &args->handle);
+	ret = npu_gem_charge(&shmem->base) ?:
+					     drm_gem_handle_create(file, &shmem->base, &args->handle);
 	drm_gem_object_put(&shmem->base);
 	return ret;
 }

@@ -5,6 +5,6 @@
 struct npu_device;
 
 int npu_irq_init(struct npu_device *ndev);
-void npu_irq_arm_watchdog(struct npu_device *ndev);
+void npu_irq_unmask(struct npu_device *ndev);
 
 #endif /* NPU_IRQ_H */

@@ -9,6 +9,8 @@
 #include "npu_device.h"
 #include "npu_job.h"
 #include "npu_queue.h"
+#include "npu_trace.h"
+#include "npu_user.h"
 #include "npu_vm.h"
 
 static const char *npu_job_fence_name(struct dma_fence *fence)
@@ -41,7 +43,8 @@ static struct dma_fence *npu_job_run(struct drm_sched_job *base)
 	struct npu_job *job = container_of(base, struct npu_job, base);
 
 	guard(npu_device)(job->queue->ndev);
-	npu_queue_make_ready(job->queue, job->fence.seqno);
+	job->waiting = false;
+	npu_queue_advance(job->queue);
 	return dma_fence_get(&job->fence);
 }
 
@@ -73,6 +76,7 @@ struct npu_job *npu_job_create(struct npu_queue *queue, struct drm_file *file,
 {
 	struct npu_vm *vm __free(npu_vm) = npu_vm_lookup(file, args->vm);
 	struct npu_job *job __free(kfree) = kzalloc(sizeof(*job), GFP_KERNEL_ACCOUNT);
+	int ret;
 
 	if (args->flags || args->pad ||
 	    !npu_vm_range_is_valid(args->address, args->size, NPU_DESC_UNIT))
@@ -82,12 +86,10 @@ struct npu_job *npu_job_create(struct npu_queue *queue, struct drm_file *file,
 	if (!job)
 		return ERR_PTR(-ENOMEM);
 
-	if (!queue->host_events) {
-		int ret = npu_sched_job_init(&job->base, &queue->entity, file);
+	ret = npu_user_charge(queue->user, NPU_JOBS, 1);
+	if (ret)
+		return ERR_PTR(ret);
 
-		if (ret)
-			return ERR_PTR(ret);
-	}
 	job->queue = queue;
 	job->vm = no_free_ptr(vm);
 	job->address = args->address;
@@ -95,23 +97,50 @@ struct npu_job *npu_job_create(struct npu_queue *queue, struct drm_file *file,
 	return no_free_ptr(job);
 }
 
+/* Takes over the reference to the fence, even on failure. */
+int npu_job_add_dependency(struct npu_job *job, struct drm_file *file, struct dma_fence *fence)
+{
+	int ret = job->waiting ? 0 : npu_sched_job_init(&job->base, &job->queue->entity, file);
+
+	if (ret) {
+		dma_fence_put(fence);
+		return ret;
+	}
+	job->waiting = true;
+	return drm_sched_job_add_dependency(&job->base, fence);
+}
+
+static void npu_job_release_resources(struct npu_job *job)
+{
+	npu_user_uncharge(job->queue->user, NPU_JOBS, 1);
+	npu_vm_put(job->vm);
+}
+
 void npu_job_discard(struct npu_job *job)
 {
-	if (!job->queue->host_events)
+	if (job->waiting)
 		drm_sched_job_cleanup(&job->base);
-	npu_vm_put(job->vm);
+	npu_job_release_resources(job);
 	kfree(job);
 }
 
-/* From here the queue holds the job, and is bound to retire it. */
+/* Gives the job its number and its fence. From here it has to reach npu_queue_add(). */
 void npu_job_accept(struct npu_job *job, u64 seqno)
 {
-	lockdep_assert_held(&job->queue->ndev->lock);
+	lockdep_assert_held(&job->queue->submit_lock);
 
 	spin_lock_init(&job->fence_lock);
 	dma_fence_init64(&job->fence, &npu_job_fence_ops, &job->fence_lock,
 			 job->queue->fence_context, seqno);
-	*npu_queue_job(job->queue, seqno) = job;
+	trace_npu_job_submit(job);
+	if (!job->waiting)
+		return;
+
+	/* For npu_job_free(). */
+	kref_get(&job->queue->ref);
+	dma_fence_get(&job->fence);
+	drm_sched_job_arm(&job->base);
+	drm_sched_entity_push_job(&job->base);
 }
 
 struct dma_fence *npu_job_publish(struct npu_job *job)
@@ -120,18 +149,6 @@ struct dma_fence *npu_job_publish(struct npu_job *job)
 		__module_get(THIS_MODULE);
 	job->published = true;
 	return &job->fence;
-}
-
-void npu_job_push(struct npu_job *job)
-{
-	lockdep_assert_held(&job->queue->submit_lock);
-
-	/* For npu_job_free(). */
-	kref_get(&job->queue->ref);
-	dma_fence_get(&job->fence);
-
-	drm_sched_job_arm(&job->base);
-	drm_sched_entity_push_job(&job->base);
 }
 
 static int npu_job_errno(const struct drm_npu_result *result)
@@ -147,7 +164,7 @@ void npu_job_retire(struct npu_job *job, const struct drm_npu_result *result)
 
 	if (result->status != DRM_NPU_STATUS_OK)
 		dma_fence_set_error(&job->fence, npu_job_errno(result));
+	npu_job_release_resources(job);
 	dma_fence_signal(&job->fence);
-	npu_vm_put(job->vm);
 	dma_fence_put(&job->fence);
 }

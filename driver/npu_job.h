@@ -12,7 +12,9 @@
  * @fence: Signals when it has ended. Its reference count is the job's.
  * @fence_lock: The fence's own, as the fence can outlive everything else.
  * @published: Userspace can reach the fence, which therefore pins the module.
- * @base: For the scheduler, on a queue that has one.
+ * @waiting: It has dependencies that are not yet met. Once it has been
+ *	launched, the device's lock protects this.
+ * @base: For the scheduler, which only a job with dependencies enters.
  * @queue: Its queue.
  * @vm: Its address space, held until it ends.
  * @address: Its first descriptor.
@@ -25,6 +27,7 @@ struct npu_job {
 	struct dma_fence fence;
 	spinlock_t fence_lock; /* see above */
 	bool published;
+	bool waiting;
 	struct drm_sched_job base;
 	struct npu_queue *queue;
 	struct npu_vm *vm;
@@ -36,11 +39,11 @@ extern const struct drm_sched_backend_ops npu_job_sched_ops;
 
 struct npu_job *npu_job_create(struct npu_queue *queue, struct drm_file *file,
 			       const struct drm_npu_job *args);
+int npu_job_add_dependency(struct npu_job *job, struct drm_file *file, struct dma_fence *fence);
 void npu_job_discard(struct npu_job *job);
 
 void npu_job_accept(struct npu_job *job, u64 seqno);
 struct dma_fence *npu_job_publish(struct npu_job *job);
-void npu_job_push(struct npu_job *job);
 void npu_job_retire(struct npu_job *job, const struct drm_npu_result *result);
 
 #endif /* NPU_JOB_H */

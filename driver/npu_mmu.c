@@ -5,9 +5,8 @@
 
 #include "npu_device.h"
 #include "npu_mmu.h"
+#include "npu_user.h"
 
-/* Enough to map 128 GiB. */
-#define NPU_MAX_TABLES 65536
 #define NPU_ROOT_LEVEL (NPU_PT_LEVELS - 1)
 
 struct npu_table {
@@ -25,19 +24,18 @@ static void npu_table_free(struct npu_mmu *mmu, struct npu_table *table)
 		dma_free_coherent(mmu->ndev->drm.dev, NPU_PAGE_SIZE, table->entries, table->dma);
 	kfree(table->children);
 	kfree(table);
-	mmu->table_count--;
+	npu_user_uncharge(mmu->user, NPU_TABLES, 1);
 }
 
 static struct npu_table *npu_table_alloc(struct npu_mmu *mmu, unsigned int level)
 {
-	struct npu_table *table;
+	struct npu_table *table = kzalloc(sizeof(*table), GFP_KERNEL_ACCOUNT);
+	int ret = table ? npu_user_charge(mmu->user, NPU_TABLES, 1) : -ENOMEM;
 
-	if (mmu->table_count == NPU_MAX_TABLES)
-		return ERR_PTR(-ENOSPC);
-	table = kzalloc(sizeof(*table), GFP_KERNEL_ACCOUNT);
-	if (!table)
-		return ERR_PTR(-ENOMEM);
-	mmu->table_count++;
+	if (ret) {
+		kfree(table);
+		return ERR_PTR(ret);
+	}
 
 	table->entries = dma_alloc_coherent(mmu->ndev->drm.dev, NPU_PAGE_SIZE, &table->dma,
 					    GFP_KERNEL_ACCOUNT);
@@ -64,9 +62,12 @@ int npu_mmu_init(struct npu_mmu *mmu, struct npu_device *ndev)
 
 	mmu->ndev = ndev;
 	INIT_LIST_HEAD(&mmu->unlinked);
-	root = npu_table_alloc(mmu, NPU_ROOT_LEVEL);
-	if (IS_ERR(root))
+	mmu->user = npu_user_get_current();
+	root = mmu->user ? npu_table_alloc(mmu, NPU_ROOT_LEVEL) : ERR_PTR(-ENOMEM);
+	if (IS_ERR(root)) {
+		npu_user_put(mmu->user);
 		return PTR_ERR(root);
+	}
 
 	mmu->root = root;
 	mmu->root_dma = root->dma;
@@ -78,6 +79,7 @@ void npu_mmu_fini(struct npu_mmu *mmu)
 {
 	npu_table_free(mmu, mmu->root);
 	mmu->root = NULL;
+	npu_user_put(mmu->user);
 }
 
 static int npu_mmu_map_page(struct npu_mmu *mmu, u64 address, u64 entry)
@@ -184,7 +186,7 @@ int npu_mmu_map(struct npu_mmu *mmu, u64 address, u64 size, struct sg_table *sgt
 	}
 
 	/* The tables above one that could not be had may be new and empty: visit them too. */
-	npu_mmu_unmap(mmu, address, done + (ret == -ENOMEM || ret == -ENOSPC ? NPU_PAGE_SIZE : 0));
+	npu_mmu_unmap(mmu, address, done + (ret == -ENOMEM || ret == -EDQUOT ? NPU_PAGE_SIZE : 0));
 	npu_mmu_flush(mmu);
 	return ret ?: -EINVAL;
 }

@@ -7,22 +7,23 @@
 
 struct npu_device;
 struct npu_table;
+struct npu_user;
 struct sg_table;
 
 /**
  * struct npu_mmu - The page tables of one address space, whose lock protects them
  * @ndev: The device that walks them.
+ * @user: Who is charged for them.
  * @root: The top table.
  * @root_dma: Its bus address.
  * @unlinked: Tables that the device may still be walking, until the next flush.
- * @table_count: How many tables there are, with those.
  */
 struct npu_mmu {
 	struct npu_device *ndev;
+	struct npu_user *user;
 	struct npu_table *root;
 	dma_addr_t root_dma;
 	struct list_head unlinked;
-	unsigned int table_count;
 };
 
 int npu_mmu_init(struct npu_mmu *mmu, struct npu_device *ndev);

@@ -1,21 +1,22 @@
 // SPDX-License-Identifier: GPL-2.0-only
 
 #include <linux/capability.h>
-#include <linux/cred.h>
 #include <linux/eventfd.h>
 #include <linux/module.h>
 #include <linux/nospec.h>
 #include <linux/wait_bit.h>
 
 #include <drm/drm_drv.h>
-#include <drm/drm_print.h>
 
 #include "npu_compat.h"
 #include "npu_device.h"
 #include "npu_drv.h"
 #include "npu_job.h"
+#include "npu_pm.h"
 #include "npu_queue.h"
 #include "npu_slot.h"
+#include "npu_trace.h"
+#include "npu_user.h"
 
 #define NPU_DEFAULT_BUDGET_MS 10000
 
@@ -41,6 +42,19 @@ u32 npu_queue_default_budget_ms(void)
 	return min_t(u32, NPU_DEFAULT_BUDGET_MS, npu_queue_max_budget_ms());
 }
 
+/* Whoever gives a queue a need for the device has already woken it. */
+static void npu_queue_update_power(struct npu_queue *queue)
+{
+	bool needed = !npu_queue_is_dead(queue) &&
+		      (queue->host_events || queue->retired != queue->submitted);
+
+	if (needed && !queue->powered)
+		npu_pm_get(queue->ndev);
+	else if (!needed && queue->powered)
+		npu_pm_put(queue->ndev);
+	queue->powered = needed;
+}
+
 /* Wakes the waiters once, for however many jobs and events an interrupt brought. */
 void npu_queue_notify(struct npu_queue *queue)
 {
@@ -49,6 +63,7 @@ void npu_queue_notify(struct npu_queue *queue)
 	if (!queue->has_news)
 		return;
 	queue->has_news = false;
+	npu_queue_update_power(queue);
 	wake_up_all(&queue->changed);
 	if (queue->eventfd)
 		eventfd_signal(queue->eventfd);
@@ -56,6 +71,7 @@ void npu_queue_notify(struct npu_queue *queue)
 
 static void npu_queue_retire_next(struct npu_queue *queue, const struct drm_npu_result *result)
 {
+	trace_npu_job_retire(queue, queue->retired + 1, result);
 	npu_job_retire(*npu_queue_job(queue, queue->retired + 1), result);
 	WRITE_ONCE(queue->retired, queue->retired + 1);
 	queue->has_news = true;
@@ -88,15 +104,30 @@ static void npu_queue_cancel_ready(struct npu_queue *queue)
 	npu_queue_notify(queue);
 }
 
-void npu_queue_make_ready(struct npu_queue *queue, u64 seqno)
+/* Runs the jobs ahead of the first one that still waits for a dependency. */
+void npu_queue_advance(struct npu_queue *queue)
 {
 	lockdep_assert_held(&queue->ndev->lock);
 
-	queue->ready = seqno;
+	while (queue->ready != queue->submitted &&
+	       !(*npu_queue_job(queue, queue->ready + 1))->waiting)
+		queue->ready++;
 	if (npu_queue_is_dead(queue))
 		npu_queue_cancel_ready(queue);
 	else
 		npu_slot_schedule(queue);
+}
+
+/* From here the queue holds the jobs, and is bound to retire them, even if it is dead. */
+void npu_queue_add(struct npu_queue *queue, struct npu_job **jobs, unsigned int count)
+{
+	lockdep_assert_held(&queue->submit_lock);
+
+	for (unsigned int i = 0; i < count; i++)
+		*npu_queue_job(queue, queue->submitted + 1 + i) = jobs[i];
+	WRITE_ONCE(queue->submitted, queue->submitted + count);
+	npu_queue_update_power(queue);
+	npu_queue_advance(queue);
 }
 
 /**
@@ -111,8 +142,7 @@ void npu_queue_kill_with(struct npu_queue *queue, const struct drm_npu_result *c
 	if (npu_queue_is_dead(queue))
 		return;
 
-	drm_dbg_driver(&queue->ndev->drm, "queue killed: status %u, error %u, address %#llx\n",
-		       cause->status, cause->error, cause->address);
+	trace_npu_queue_kill(queue, queue->completed + 1, cause);
 	queue->cause = *cause;
 	queue->has_news = true;
 	npu_slot_evict(queue);
@@ -141,6 +171,7 @@ static void npu_queue_release_work(struct work_struct *work)
 	}
 	if (queue->eventfd)
 		eventfd_ctx_put(queue->eventfd);
+	npu_user_put(queue->user);
 	mutex_destroy(&queue->submit_lock);
 	kvfree(queue);
 	drm_dev_put(&ndev->drm);
@@ -230,8 +261,9 @@ static struct npu_queue *npu_queue_alloc(struct npu_device *ndev, struct drm_fil
 	atomic_inc(&npu_queue_count);
 	drm_dev_get(&ndev->drm);
 	queue->ndev = ndev;
-	queue->owner = current_uid();
-	queue->client = file->client_id;
+	queue->file = to_npu_file(file);
+	queue->pid = task_tgid_nr(current);
+	get_task_comm(queue->comm, current->group_leader);
 	queue->fence_context = dma_fence_context_alloc(1);
 	kref_init(&queue->ref);
 	INIT_WORK(&queue->release_work, npu_queue_release_work);
@@ -257,6 +289,9 @@ static int npu_queue_configure(struct npu_queue *queue, const struct drm_npu_que
 	if (args->priority == DRM_NPU_PRIORITY_HIGH && !capable(CAP_SYS_NICE))
 		return -EACCES;
 
+	queue->user = npu_user_get_current();
+	if (!queue->user)
+		return -ENOMEM;
 	queue->priority = priorities[array_index_nospec(args->priority, ARRAY_SIZE(priorities))];
 	queue->budget_ns = (u64)(args->budget_ms ?: npu_queue_default_budget_ms()) * NSEC_PER_MSEC;
 	queue->host_events = args->flags & DRM_NPU_QUEUE_HOST_EVENTS;
@@ -290,7 +325,7 @@ static bool npu_queue_can_keep_slot(const struct npu_queue *queue)
 	list_for_each_entry(other, &ndev->queues, link) {
 		if (other->host_events && !npu_queue_is_dead(other)) {
 			all++;
-			own += uid_eq(other->owner, queue->owner);
+			own += other->user == queue->user;
 		}
 	}
 	return own < READ_ONCE(max_host_queues) &&
@@ -302,20 +337,36 @@ static bool npu_queue_has_slot(struct npu_queue *queue, u64 unused)
 	return READ_ONCE(queue->slot);
 }
 
-static int npu_queue_start(struct npu_queue *queue)
+static int npu_queue_enlist(struct npu_queue *queue)
 {
 	struct npu_device *ndev = queue->ndev;
 
-	scoped_guard(npu_device, ndev) {
-		if (ndev->state == NPU_GONE)
-			return -ENODEV;
-		if (queue->host_events && !npu_queue_can_keep_slot(queue))
-			return -EBUSY;
-		list_add_tail(&queue->link, &ndev->queues);
-		npu_slot_schedule(queue);
-	}
+	guard(npu_device)(ndev);
+	if (ndev->state == NPU_GONE)
+		return -ENODEV;
+	if (queue->host_events && !npu_queue_can_keep_slot(queue))
+		return -EBUSY;
+
+	list_add_tail(&queue->link, &ndev->queues);
+	npu_queue_update_power(queue);
+	npu_slot_schedule(queue);
+	return 0;
+}
+
+static int npu_queue_start(struct npu_queue *queue)
+{
+	int ret;
+
+	if (!queue->host_events)
+		return npu_queue_enlist(queue);
+
+	ret = npu_pm_wake(queue->ndev);
+	if (ret)
+		return ret;
+	ret = npu_queue_enlist(queue);
+	npu_pm_put(queue->ndev);
 	/* Its events live in the slot, so it can take no signal until it has one. */
-	return queue->host_events ? npu_queue_wait(queue, npu_queue_has_slot, 0, S64_MAX) : 0;
+	return ret ?: npu_queue_wait(queue, npu_queue_has_slot, 0, S64_MAX);
 }
 
 int npu_ioctl_queue_create(struct drm_device *drm, void *data, struct drm_file *file)

@@ -4,7 +4,7 @@
 
 #include <linux/cleanup.h>
 #include <linux/kref.h>
-#include <linux/uidgid.h>
+#include <linux/sched.h>
 #include <linux/wait.h>
 
 #include <drm/gpu_scheduler.h>
@@ -25,8 +25,10 @@ struct npu_job;
  * @ref: Held by its file, and by each job in its scheduler.
  * @release_work: Frees it.
  * @ndev: Its device.
- * @owner: The user that it counts against.
- * @client: The file that it counts against, by id.
+ * @user: Who it counts against.
+ * @file: The file that it counts against. That may be gone once it is dead.
+ * @pid: The process that created it.
+ * @comm: That process's name.
  * @host_events: It was made with DRM_NPU_QUEUE_HOST_EVENTS.
  * @priority: As a call descriptor gives it.
  * @budget_ns: Each job's running time.
@@ -40,13 +42,14 @@ struct npu_job;
  * @waiter_link: In &npu_device.slot_waiters, or empty.
  * @slot: The hardware queue that it holds, or NULL.
  * @submitted: The last job accepted.
- * @ready: The last job whose dependencies are met.
+ * @ready: The last job up to which all dependencies are met.
  * @issued: The last job given to the device.
  * @completed: The last job that ran to its end.
  * @retired: The last job whose fence has signalled. It passes @completed only
  *	on a dead queue.
  * @cause: What killed it, or zeros.
  * @has_news: Waiters have yet to be told of a change.
+ * @powered: It holds a runtime PM reference.
  * @jobs: Those after @retired.
  * @results: Of the jobs last completed.
  * @raised_count: The weight of @raised.
@@ -58,8 +61,10 @@ struct npu_queue {
 	struct kref ref;
 	struct work_struct release_work;
 	struct npu_device *ndev;
-	kuid_t owner;
-	u64 client;
+	struct npu_user *user;
+	struct npu_file *file;
+	pid_t pid;
+	char comm[TASK_COMM_LEN];
 	bool host_events;
 	u32 priority;
 	u64 budget_ns;
@@ -80,6 +85,7 @@ struct npu_queue {
 	u64 retired;
 	struct drm_npu_result cause;
 	bool has_news;
+	bool powered;
 	struct npu_job *jobs[NPU_MAX_PENDING_JOBS];
 	struct drm_npu_result results[NPU_MAX_PENDING_JOBS];
 	unsigned int raised_count;
@@ -109,7 +115,8 @@ int npu_queue_wait(struct npu_queue *queue, bool (*done)(struct npu_queue *queue
 		   u64 argument, s64 deadline_ns);
 
 /* These need the device's lock. */
-void npu_queue_make_ready(struct npu_queue *queue, u64 seqno);
+void npu_queue_add(struct npu_queue *queue, struct npu_job **jobs, unsigned int count);
+void npu_queue_advance(struct npu_queue *queue);
 void npu_queue_complete(struct npu_queue *queue, const struct drm_npu_result *result);
 void npu_queue_notify(struct npu_queue *queue);
 void npu_queue_kill(struct npu_queue *queue, enum drm_npu_status status);

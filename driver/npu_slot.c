@@ -2,19 +2,21 @@
 
 #include <linux/dma-mapping.h>
 #include <linux/io-64-nonatomic-lo-hi.h>
-#include <linux/iopoll.h>
 
 #include <drm/drm_managed.h>
+#include <drm/drm_print.h>
 
 #include <npu/desc.h>
 
 #include "npu_device.h"
+#include "npu_drv.h"
 #include "npu_event.h"
-#include "npu_irq.h"
 #include "npu_job.h"
 #include "npu_queue.h"
 #include "npu_slot.h"
+#include "npu_trace.h"
 #include "npu_vm.h"
+#include "npu_watchdog.h"
 
 /* A full ring would look empty, so it has room to spare. */
 #define NPU_RING_CALLS (2 * NPU_MAX_PENDING_JOBS)
@@ -48,6 +50,13 @@ int npu_slot_init_all(struct npu_device *ndev)
 	return 0;
 }
 
+static void npu_slot_watch_next_job(struct npu_slot *slot)
+{
+	slot->idle_checks = 0;
+	slot->job_seen = false;
+	slot->job_ns = 0;
+}
+
 /**
  * npu_slot_reset() - Stop whatever a slot is running, and set it up afresh
  * @slot: The slot.
@@ -56,25 +65,23 @@ int npu_slot_init_all(struct npu_device *ndev)
  */
 int npu_slot_reset(struct npu_slot *slot)
 {
-	u32 control;
 	int ret;
 
 	lockdep_assert_held(&slot->ndev->lock);
 
-	writel(NPU_CONTROL_RESET, slot->regs + NPU_REG_CONTROL);
-	ret = readl_poll_timeout(slot->regs + NPU_REG_CONTROL, control,
-				 !control || control == U32_MAX, NPU_HANDSHAKE_POLL_US,
-				 NPU_HANDSHAKE_TIMEOUT_US);
-	if (ret || control)
-		return ret ?: -ENODEV;
+	ret = npu_device_handshake(slot->regs + NPU_REG_CONTROL, NPU_CONTROL_RESET);
+	if (ret)
+		return ret;
 
 	slot->issued = 0;
 	slot->reaped = 0;
+	slot->flooded = false;
+	npu_slot_watch_next_job(slot);
 	lo_hi_writeq(slot->dma, slot->regs + NPU_REG_CQ_BASE_LO);
 	writel(sizeof(slot->memory->ring), slot->regs + NPU_REG_CQ_SIZE);
 	writel(NPU_IRQ_ENDS | NPU_IRQ_EVENT, slot->regs + NPU_REG_IRQ_ENABLE);
-	slot->flooded = false;
-	return 0;
+	/* On some buses, a device that has lost its BARs reads as zeros. */
+	return readl(slot->regs + NPU_REG_CQ_SIZE) == sizeof(slot->memory->ring) ? 0 : -EIO;
 }
 
 static void npu_slot_write_call(struct npu_slot *slot, const struct npu_job *job)
@@ -82,6 +89,7 @@ static void npu_slot_write_call(struct npu_slot *slot, const struct npu_job *job
 	unsigned int result = slot->issued % NPU_MAX_PENDING_JOBS;
 	struct npu_queue *queue = slot->queue;
 
+	trace_npu_job_issue(job, slot);
 	slot->memory->results[result].seqno = 0;
 	slot->memory->ring[slot->issued % NPU_RING_CALLS] = (struct npu_desc_call){
 		.header.opcode = NPU_OP_CALL,
@@ -103,17 +111,15 @@ static void npu_slot_issue(struct npu_slot *slot)
 {
 	struct npu_queue *queue = slot->queue;
 
-	if (queue->issued == queue->ready)
+	if (queue->issued == queue->ready || slot->ndev->draining)
 		return;
-	if (!npu_slot_is_busy(slot))
-		slot->idle_checks = 0;
 	while (queue->issued != queue->ready)
 		npu_slot_write_call(slot, *npu_queue_job(queue, ++queue->issued));
 
 	writel(slot->issued % NPU_RING_CALLS * sizeof(struct npu_desc_call),
 	       slot->regs + NPU_REG_CQ_TAIL);
 	writel(1, slot->regs + NPU_REG_DOORBELL);
-	npu_irq_arm_watchdog(slot->ndev);
+	npu_watchdog_arm(slot->ndev);
 }
 
 /*
@@ -129,8 +135,8 @@ static bool npu_slot_is_within_share(const struct npu_queue *queue)
 		const struct npu_queue *holder = ndev->slots[i].queue;
 
 		if (holder && !holder->host_events) {
-			by_file += holder->client == queue->client;
-			by_user += uid_eq(holder->owner, queue->owner);
+			by_file += holder->file == queue->file;
+			by_user += holder->user == queue->user;
 		}
 	}
 	return !by_user || (by_file < ndev->slot_count / 2 && by_user < ndev->slot_count * 3 / 4);
@@ -146,13 +152,13 @@ void npu_slot_serve_waiters(struct npu_device *ndev)
 		struct npu_slot *slot = list_first_entry_or_null(&ndev->free_slots, struct npu_slot,
 								 link);
 
-		if (!slot || ndev->state != NPU_RUNNING)
+		if (!slot || ndev->state != NPU_RUNNING || ndev->draining)
 			return;
 		if (!npu_slot_is_within_share(queue))
 			continue;
 
 		/* Such a queue's jobs do not clear the events that the last user left. */
-		if (queue->host_events && npu_slot_reset(slot)) {
+		if (queue->host_events && slot->issued && npu_slot_reset(slot)) {
 			npu_device_reset(ndev);
 			return;
 		}
@@ -201,14 +207,39 @@ void npu_slot_schedule(struct npu_queue *queue)
 	npu_slot_serve_waiters(ndev);
 }
 
+/* A user's own mistakes earn no dump, or anyone could keep a real one out. */
+static bool npu_slot_is_to_blame(const struct drm_npu_result *cause)
+{
+	if (cause->error == NPU_ERR_DMA_FAULT)
+		return !(cause->detail & (NPU_FAULT_UNMAPPED | NPU_FAULT_READ_ONLY));
+	return cause->status == DRM_NPU_STATUS_HUNG || cause->error == NPU_ERR_INTERNAL;
+}
+
+/* Returns false if the slot may still be running. */
+static bool npu_slot_stop(struct npu_slot *slot)
+{
+	struct npu_queue *queue = slot->queue;
+
+	if (npu_slot_is_to_blame(&queue->cause)) {
+		drm_notice(&slot->ndev->drm, "hardware queue %u failed a job of %s[%d]\n",
+			   npu_slot_index(slot), queue->comm, queue->pid);
+		npu_dump_capture(queue, 0);
+	}
+	if (!npu_slot_reset(slot))
+		return true;
+	npu_dump_capture(queue, NPU_COREDUMP_IGNORED_RESET);
+	return false;
+}
+
 /**
- * npu_slot_evict() - Take a queue's work off the device
+ * npu_slot_evict() - Take a dead queue's work off the device
  * @queue: The queue. On return it neither holds a slot nor waits for one.
  */
 void npu_slot_evict(struct npu_queue *queue)
 {
 	struct npu_device *ndev = queue->ndev;
 	struct npu_slot *slot = queue->slot;
+	bool stopped;
 
 	lockdep_assert_held(&ndev->lock);
 
@@ -216,8 +247,9 @@ void npu_slot_evict(struct npu_queue *queue)
 	if (!slot)
 		return;
 
+	stopped = ndev->state != NPU_RUNNING || npu_slot_stop(slot);
 	npu_slot_release(slot);
-	if (ndev->state == NPU_RUNNING && npu_slot_reset(slot))
+	if (!stopped)
 		npu_device_reset(ndev);
 	npu_slot_serve_waiters(ndev);
 }
@@ -270,6 +302,16 @@ static struct drm_npu_result npu_slot_read_result(const struct npu_result *from)
 	return result;
 }
 
+/* The watchdog has already charged what it reckoned. */
+static void npu_slot_charge(struct npu_slot *slot, const struct drm_npu_result *result)
+{
+	struct npu_file *file = slot->queue->file;
+
+	file->busy_ns += max(result->busy_ns, slot->job_ns) - slot->job_ns;
+	file->cycles += result->cycles;
+	npu_slot_watch_next_job(slot);
+}
+
 /* Returns false, with the cause, if the queue has to be killed. */
 static bool npu_slot_reap(struct npu_slot *slot, struct drm_npu_result *cause)
 {
@@ -285,6 +327,7 @@ static bool npu_slot_reap(struct npu_slot *slot, struct drm_npu_result *cause)
 		/* The device writes the number last. */
 		dma_rmb();
 		result = npu_slot_read_result(from);
+		npu_slot_charge(slot, &result);
 		/* The result can overtake the interrupt for the job's events. */
 		if (le16_to_cpu(from->flags) & NPU_RESULT_RAISED)
 			npu_slot_collect_events(slot);
@@ -310,6 +353,11 @@ void npu_slot_service(struct npu_slot *slot)
 
 	lockdep_assert_held(&slot->ndev->lock);
 
+	/* Nothing answered, which is no fault of this slot's job. */
+	if (status == U32_MAX) {
+		npu_device_reset(slot->ndev);
+		return;
+	}
 	writel(status, slot->regs + NPU_REG_IRQ_STATUS);
 	if (!queue)
 		return;
@@ -323,15 +371,4 @@ void npu_slot_service(struct npu_slot *slot)
 	npu_slot_set_flooded(slot, flooded && npu_slot_is_busy(slot));
 	npu_queue_notify(queue);
 	npu_slot_schedule(queue);
-}
-
-/* Waiting for the host is no hang. */
-bool npu_slot_made_progress(struct npu_slot *slot)
-{
-	u32 before = slot->progress;
-
-	slot->progress = readl(slot->regs + NPU_REG_PROGRESS);
-	return slot->progress != before ||
-	       (slot->queue->host_events &&
-		readl(slot->regs + NPU_REG_STATUS) & NPU_STATUS_BLOCKED);
 }

@@ -5,7 +5,8 @@
 #include <linux/list.h>
 #include <linux/types.h>
 
-struct npu_device;
+#include "npu_device.h"
+
 struct npu_queue;
 struct npu_slot_memory;
 
@@ -22,6 +23,8 @@ struct npu_slot_memory;
  * @flooded: Its event interrupt is masked.
  * @progress: NPU_REG_PROGRESS when the watchdog last looked.
  * @idle_checks: How many times running the watchdog has seen none.
+ * @job_seen: The watchdog has seen the current job make progress.
+ * @job_ns: How long it reckons that job has run.
  */
 struct npu_slot {
 	struct npu_device *ndev;
@@ -35,7 +38,14 @@ struct npu_slot {
 	bool flooded;
 	u32 progress;
 	unsigned int idle_checks;
+	bool job_seen;
+	u64 job_ns;
 };
+
+static inline unsigned int npu_slot_index(const struct npu_slot *slot)
+{
+	return slot - slot->ndev->slots;
+}
 
 static inline bool npu_slot_is_busy(const struct npu_slot *slot)
 {
@@ -50,6 +60,5 @@ void npu_slot_schedule(struct npu_queue *queue);
 void npu_slot_serve_waiters(struct npu_device *ndev);
 void npu_slot_evict(struct npu_queue *queue);
 void npu_slot_service(struct npu_slot *slot);
-bool npu_slot_made_progress(struct npu_slot *slot);
 
 #endif /* NPU_SLOT_H */

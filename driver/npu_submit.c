@@ -10,6 +10,7 @@
 
 #include "npu_device.h"
 #include "npu_job.h"
+#include "npu_pm.h"
 #include "npu_queue.h"
 #include "npu_submit.h"
 
@@ -107,7 +108,7 @@ static int npu_batch_add_wait(struct npu_batch *batch, struct npu_job *job,
 
 	if (IS_ERR_OR_NULL(fence))
 		return PTR_ERR_OR_ZERO(fence);
-	return drm_sched_job_add_dependency(&job->base, fence);
+	return npu_job_add_dependency(job, batch->file, fence);
 }
 
 static int npu_batch_add_syncs(struct npu_batch *batch, struct npu_job *job,
@@ -167,29 +168,20 @@ static int npu_batch_wait_for_room(struct npu_batch *batch)
 	bool may_block = !queue->host_events && !(batch->file->filp->f_flags & O_NONBLOCK);
 	int ret = npu_queue_wait(queue, npu_batch_fits, batch->count, may_block ? S64_MAX : 0);
 
-	return ret == -ETIME ? -EAGAIN : ret;
+	if (ret)
+		return ret == -ETIME ? -EAGAIN : ret;
+	return npu_queue_is_dead(queue) ? -ECANCELED : 0;
 }
 
-static int npu_batch_accept(struct npu_batch *batch, u64 *first_seqno)
+/* Returns the first job's number. */
+static u64 npu_batch_launch(struct npu_batch *batch)
 {
 	struct npu_queue *queue = batch->queue;
-
-	guard(npu_device)(queue->ndev);
-	if (npu_queue_is_dead(queue))
-		return -ECANCELED;
-
-	*first_seqno = queue->submitted + 1;
-	for (unsigned int i = 0; i < batch->count; i++)
-		npu_job_accept(batch->jobs[i], *first_seqno + i);
-	WRITE_ONCE(queue->submitted, queue->submitted + batch->count);
-	if (queue->host_events)
-		npu_queue_make_ready(queue, queue->submitted);
-	return 0;
-}
-
-static void npu_batch_launch(struct npu_batch *batch)
-{
+	u64 first = queue->submitted + 1;
 	struct npu_signal *signal;
+
+	for (unsigned int i = 0; i < batch->count; i++)
+		npu_job_accept(batch->jobs[i], first + i);
 
 	list_for_each_entry(signal, &batch->signals, link) {
 		struct dma_fence *fence = npu_job_publish(signal->job);
@@ -200,9 +192,12 @@ static void npu_batch_launch(struct npu_batch *batch)
 			drm_syncobj_replace_fence(signal->syncobj, fence);
 		signal->chain = NULL;
 	}
-	for (unsigned int i = 0; i < batch->count && !batch->queue->host_events; i++)
-		npu_job_push(batch->jobs[i]);
+
+	/* Last, as a job may be freed from then on. */
+	scoped_guard(npu_device, queue->ndev)
+		npu_queue_add(queue, batch->jobs, batch->count);
 	batch->count = 0;
+	return first;
 }
 
 static int npu_batch_submit(struct npu_batch *batch, u64 *first_seqno)
@@ -213,11 +208,11 @@ static int npu_batch_submit(struct npu_batch *batch, u64 *first_seqno)
 	if (mutex_lock_interruptible(&queue->submit_lock))
 		return -ERESTARTSYS;
 
-	ret = npu_batch_wait_for_room(batch);
-	if (!ret)
-		ret = npu_batch_accept(batch, first_seqno);
-	if (!ret)
-		npu_batch_launch(batch);
+	ret = npu_batch_wait_for_room(batch) ?: npu_pm_wake(queue->ndev);
+	if (!ret) {
+		*first_seqno = npu_batch_launch(batch);
+		npu_pm_put(queue->ndev);
+	}
 	mutex_unlock(&queue->submit_lock);
 	return ret;
 }

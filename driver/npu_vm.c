@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 
+#include <linux/highmem.h>
 #include <linux/kref.h>
 #include <linux/slab.h>
 
@@ -12,6 +13,8 @@
 #include "npu_drv.h"
 #include "npu_gem.h"
 #include "npu_mmu.h"
+#include "npu_trace.h"
+#include "npu_user.h"
 #include "npu_vm.h"
 
 #define NPU_VA_SIZE BIT_ULL(NPU_VA_BITS)
@@ -31,7 +34,14 @@ struct npu_vm {
 struct npu_binding {
 	struct drm_mm_node node;
 	struct drm_gem_object *obj;
+	u64 offset;
+	u32 flags;
 };
+
+static struct npu_binding *to_npu_binding(struct drm_mm_node *node)
+{
+	return container_of(node, struct npu_binding, node);
+}
 
 dma_addr_t npu_vm_root(const struct npu_vm *vm)
 {
@@ -65,14 +75,61 @@ static void npu_vm_remove_bindings(struct npu_vm *vm, u64 start, u64 end)
 	npu_mmu_flush(&vm->mmu);
 
 	while ((node = npu_vm_first_binding(vm, start, end))) {
-		struct npu_binding *binding = container_of(node, struct npu_binding, node);
+		struct npu_binding *binding = to_npu_binding(node);
 
+		trace_npu_vm_unbind(npu_vm_root(vm), node->start, node->size);
+		npu_user_uncharge(vm->mmu.user, NPU_BINDINGS, 1);
 		drm_mm_remove_node(node);
 		npu_gem_unmap(binding->obj);
 		drm_gem_object_put(binding->obj);
 		kfree(binding);
 		cond_resched();
 	}
+}
+
+u32 npu_vm_list(struct npu_vm *vm, struct npu_coredump_binding *to, u32 room)
+{
+	struct drm_mm_node *node;
+	u32 count = 0;
+
+	guard(mutex)(&vm->lock);
+	drm_mm_for_each_node(node, &vm->bindings)
+	{
+		if (count == room)
+			break;
+		to[count++] = (struct npu_coredump_binding){
+			.address = cpu_to_le64(node->start),
+			.size = cpu_to_le64(node->size),
+			.flags = cpu_to_le32(to_npu_binding(node)->flags),
+		};
+	}
+	return count;
+}
+
+static struct page *npu_vm_page(struct npu_vm *vm, u64 address)
+{
+	struct drm_mm_node *node = npu_vm_first_binding(vm, address, address + 1);
+
+	if (!node)
+		return NULL;
+	return npu_gem_page(to_npu_binding(node)->obj,
+			    to_npu_binding(node)->offset + address - node->start);
+}
+
+u32 npu_vm_read(struct npu_vm *vm, u64 address, void *to, u32 room)
+{
+	struct page *page;
+	u32 done = 0;
+
+	guard(mutex)(&vm->lock);
+	while (done < room && (page = npu_vm_page(vm, address + done))) {
+		size_t offset = offset_in_page(address + done);
+		size_t size = min_t(size_t, room - done, PAGE_SIZE - offset);
+
+		memcpy_from_page(to + done, page, offset, size);
+		done += size;
+	}
+	return done;
 }
 
 static void npu_vm_tear_down(struct npu_vm *vm)
@@ -118,6 +175,13 @@ static void npu_vm_release(struct kref *ref)
 	queue_work(npu_release_wq, &container_of(ref, struct npu_vm, ref)->release_work);
 }
 
+struct npu_vm *npu_vm_get(struct npu_vm *vm)
+{
+	if (vm)
+		kref_get(&vm->ref);
+	return vm;
+}
+
 void npu_vm_put(struct npu_vm *vm)
 {
 	if (vm)
@@ -130,9 +194,7 @@ struct npu_vm *npu_vm_lookup(struct drm_file *file, u32 id)
 	struct npu_vm *vm;
 
 	xa_lock(vms);
-	vm = xa_load(vms, id);
-	if (vm)
-		kref_get(&vm->ref);
+	vm = npu_vm_get(xa_load(vms, id));
 	xa_unlock(vms);
 	return vm;
 }
@@ -213,11 +275,25 @@ int npu_ioctl_vm_destroy(struct drm_device *drm, void *data, struct drm_file *fi
 	return 0;
 }
 
+static int npu_vm_map(struct npu_vm *vm, struct drm_gem_object *obj,
+		      const struct drm_npu_vm_bind *args)
+{
+	struct sg_table *sgt = npu_gem_map(obj);
+	int ret;
+
+	if (IS_ERR(sgt))
+		return PTR_ERR(sgt);
+	ret = npu_mmu_map(&vm->mmu, args->address, args->size, sgt, args->offset,
+			  args->flags & DRM_NPU_BIND_READ_ONLY);
+	if (ret)
+		npu_gem_unmap(obj);
+	return ret;
+}
+
 static int npu_vm_bind(struct npu_vm *vm, struct drm_gem_object *obj,
 		       const struct drm_npu_vm_bind *args)
 {
 	struct npu_binding *binding __free(kfree) = kzalloc(sizeof(*binding), GFP_KERNEL_ACCOUNT);
-	struct sg_table *sgt;
 	int ret;
 
 	if (!PAGE_ALIGNED(args->offset) || args->offset > obj->size ||
@@ -232,18 +308,20 @@ static int npu_vm_bind(struct npu_vm *vm, struct drm_gem_object *obj,
 	if (npu_vm_first_binding(vm, args->address, args->address + args->size))
 		return -EEXIST;
 
-	sgt = npu_gem_map(obj);
-	if (IS_ERR(sgt))
-		return PTR_ERR(sgt);
-	ret = npu_mmu_map(&vm->mmu, args->address, args->size, sgt, args->offset,
-			  args->flags & DRM_NPU_BIND_READ_ONLY);
+	ret = npu_user_charge(vm->mmu.user, NPU_BINDINGS, 1);
+	if (ret)
+		return ret;
+	ret = npu_vm_map(vm, obj, args);
 	if (ret) {
-		npu_gem_unmap(obj);
+		npu_user_uncharge(vm->mmu.user, NPU_BINDINGS, 1);
 		return ret;
 	}
 
+	trace_npu_vm_bind(npu_vm_root(vm), args->address, args->size);
 	drm_gem_object_get(obj);
 	binding->obj = obj;
+	binding->offset = args->offset;
+	binding->flags = args->flags;
 	binding->node.start = args->address;
 	binding->node.size = args->size;
 	/* The range is free, so this cannot fail. */

@@ -1,0 +1,85 @@
+// SPDX-License-Identifier: GPL-2.0-only
+
+/**
+ * DOC: Power
+ *
+ * A live queue holds a runtime PM reference while it has unfinished jobs, or
+ * for life if it has host events. Resuming may allocate, so no fence may wait
+ * for it: the ioctl that gives a queue work wakes the device first. Address
+ * spaces live in host memory, and need no device.
+ */
+
+#include <linux/pm_runtime.h>
+
+#include <drm/drm_drv.h>
+
+#include "npu_device.h"
+#include "npu_pm.h"
+
+#define NPU_AUTOSUSPEND_MS 2000
+
+static int npu_pm_suspend(struct device *dev)
+{
+	npu_device_suspend(dev_get_drvdata(dev));
+	return 0;
+}
+
+/* A device that does not come back has failed its users, which is no reason to fail here. */
+static int npu_pm_resume(struct device *dev)
+{
+	npu_device_resume(dev_get_drvdata(dev), false);
+	return 0;
+}
+
+/* clang-format off */
+const struct dev_pm_ops npu_pm_ops = {
+	SYSTEM_SLEEP_PM_OPS(npu_pm_suspend, npu_pm_resume)
+	RUNTIME_PM_OPS(npu_pm_suspend, npu_pm_resume, NULL)
+};
+
+/* clang-format on */
+
+/* Gives up the reference that the PCI core holds for probe. */
+void npu_pm_enable(struct npu_device *ndev)
+{
+	pm_runtime_set_autosuspend_delay(ndev->drm.dev, NPU_AUTOSUSPEND_MS);
+	pm_runtime_use_autosuspend(ndev->drm.dev);
+	pm_runtime_allow(ndev->drm.dev);
+	npu_pm_put(ndev);
+}
+
+void npu_pm_disable(struct npu_device *ndev)
+{
+	npu_pm_get(ndev);
+	pm_runtime_forbid(ndev->drm.dev);
+	pm_runtime_dont_use_autosuspend(ndev->drm.dev);
+}
+
+/**
+ * npu_pm_wake() - Resume the device, and keep it awake until npu_pm_put()
+ * @ndev: The device, without its lock.
+ *
+ * Return: 0, or an error and no reference.
+ */
+int npu_pm_wake(struct npu_device *ndev)
+{
+	int idx, ret;
+
+	if (!drm_dev_enter(&ndev->drm, &idx))
+		return -ENODEV;
+	ret = pm_runtime_resume_and_get(ndev->drm.dev);
+	drm_dev_exit(idx);
+	return ret;
+}
+
+/* One more reference, for a caller that has one. */
+void npu_pm_get(struct npu_device *ndev)
+{
+	pm_runtime_get_noresume(ndev->drm.dev);
+}
+
+void npu_pm_put(struct npu_device *ndev)
+{
+	pm_runtime_mark_last_busy(ndev->drm.dev);
+	pm_runtime_put_autosuspend(ndev->drm.dev);
+}
