@@ -22,6 +22,8 @@
 #define NPU_DRAIN_TIMEOUT_US (2 * USEC_PER_SEC)
 #define NPU_DRAIN_POLL_US (10 * USEC_PER_MSEC)
 
+#define NPU_LINK_TIMEOUT (15 * HZ)
+
 static void npu_device_set_state(struct npu_device *ndev, enum npu_state state)
 {
 	lockdep_assert_held(&ndev->lock);
@@ -86,6 +88,13 @@ static void npu_device_give_up(struct npu_device *ndev)
 		npu_queue_kill(queue, DRM_NPU_STATUS_RESET);
 }
 
+static void npu_device_lose(struct npu_device *ndev, int error)
+{
+	drm_err(&ndev->drm, "the device did not recover (%pe): remove it, and rescan\n",
+		ERR_PTR(error));
+	npu_device_give_up(ndev);
+}
+
 /* pci_reset_function() would take the PCI device's lock, which is held around remove. */
 static int npu_device_reset_function(struct npu_device *ndev)
 {
@@ -126,11 +135,8 @@ void npu_device_reset(struct npu_device *ndev)
 	npu_device_stop(ndev);
 	if (!ret)
 		ret = npu_device_start(ndev);
-	if (ret) {
-		drm_err(&ndev->drm, "the device did not recover (%pe): remove it, and rescan\n",
-			ERR_PTR(ret));
-		npu_device_give_up(ndev);
-	}
+	if (ret)
+		npu_device_lose(ndev, ret);
 }
 
 /**
@@ -199,12 +205,25 @@ void npu_device_suspend(struct npu_device *ndev)
 /**
  * npu_device_isolate() - Stop using a device whose link has failed
  * @ndev: The device. Its registers are not touched.
+ *
+ * Not every kernel tells the driver when recovery has failed, and the jobs that
+ * wait for npu_device_resume() have fences. So they wait only for a while.
  */
 void npu_device_isolate(struct npu_device *ndev)
 {
 	guard(npu_device)(ndev);
 	if (ndev->state == NPU_RUNNING)
 		npu_device_stop(ndev);
+	queue_delayed_work(ndev->sched_wq, &ndev->link_timeout, NPU_LINK_TIMEOUT);
+}
+
+static void npu_device_link_timed_out(struct work_struct *work)
+{
+	struct npu_device *ndev = container_of(work, struct npu_device, link_timeout.work);
+
+	guard(npu_device)(ndev);
+	if (ndev->state == NPU_STOPPED)
+		npu_device_lose(ndev, -ENOLINK);
 }
 
 /**
@@ -216,6 +235,8 @@ void npu_device_isolate(struct npu_device *ndev)
  */
 bool npu_device_resume(struct npu_device *ndev, bool reset)
 {
+	cancel_delayed_work_sync(&ndev->link_timeout);
+
 	guard(npu_device)(ndev);
 	if (ndev->state == NPU_STOPPED && (reset || npu_device_start(ndev)))
 		npu_device_reset(ndev);
@@ -233,6 +254,7 @@ void npu_device_retire(struct npu_device *ndev)
 		npu_device_give_up(ndev);
 	}
 	cancel_delayed_work_sync(&ndev->watchdog);
+	cancel_delayed_work_sync(&ndev->link_timeout);
 	flush_work(&ndev->dump.work);
 }
 
@@ -254,6 +276,7 @@ static int npu_device_init_software(struct npu_device *ndev)
 	INIT_LIST_HEAD(&ndev->free_slots);
 	INIT_LIST_HEAD(&ndev->slot_waiters);
 	INIT_LIST_HEAD(&ndev->vms);
+	INIT_DELAYED_WORK(&ndev->link_timeout, npu_device_link_timed_out);
 	npu_watchdog_init(ndev);
 	npu_dump_init(&ndev->dump);
 

@@ -37,6 +37,7 @@ enum npu_state {
  * @slot_count: How many there are.
  * @sched_wq: Runs every queue's scheduler.
  * @watchdog: Runs while any slot has work.
+ * @link_timeout: Gives up on a link that the PCI core does not bring back.
  * @dump: The devcoredump.
  * @lock: Protects the registers, the slots, the five members that follow and
  *	the progress of every queue. Fences are signalled under it, so its
@@ -59,6 +60,7 @@ struct npu_device {
 	unsigned int slot_count;
 	struct workqueue_struct *sched_wq;
 	struct delayed_work watchdog;
+	struct delayed_work link_timeout;
 	struct npu_dump dump;
 
 	struct mutex lock; /* see above */

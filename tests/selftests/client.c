@@ -1,12 +1,11 @@
 // SPDX-License-Identifier: MIT
 #include <err.h>
-#include <glob.h>
+#include <linux/sync_file.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/ioctl.h>
 #include <sys/mman.h>
-#include <time.h>
 #include <unistd.h>
 
 #include "client.h"
@@ -25,18 +24,23 @@ int call(const struct client *client, unsigned long request, void *args)
 	return ioctl(client->fd, request, args) ? -errno : 0;
 }
 
-struct buffer make_buffer(struct client *client, uint64_t size)
+uint32_t make_handle(struct client *client, uint64_t size)
 {
 	struct drm_npu_bo_create create = { .size = size };
-	struct drm_npu_bo_mmap_offset map = { 0 };
-	void *words;
 
 	must(call(client, DRM_IOCTL_NPU_BO_CREATE, &create), "create a buffer");
-	map.handle = create.handle;
+	return create.handle;
+}
+
+struct buffer make_buffer(struct client *client, uint64_t size)
+{
+	struct drm_npu_bo_mmap_offset map = { .handle = make_handle(client, size) };
+	void *words;
+
 	must(call(client, DRM_IOCTL_NPU_BO_MMAP_OFFSET, &map), "get a buffer's offset");
 	words = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_SHARED, client->fd, (off_t)map.offset);
 	must(words == MAP_FAILED ? -errno : 0, "map a buffer");
-	return (struct buffer){ create.handle, words };
+	return (struct buffer){ map.handle, words };
 }
 
 int bind_at(struct client *client, uint32_t handle, uint64_t address, uint64_t size, uint32_t flags)
@@ -59,16 +63,42 @@ uint32_t make_syncobj(struct client *client)
 	return handle;
 }
 
-void client_open(struct client *client)
+int export_fence(struct client *client, uint32_t syncobj, uint64_t point)
+{
+	uint32_t binary = make_syncobj(client);
+	int file = -1;
+
+	if (drmSyncobjTransfer(client->fd, binary, 0, syncobj, point, 0) ||
+	    drmSyncobjExportSyncFile(client->fd, binary, &file))
+		must(-errno, "export a fence");
+	return file;
+}
+
+uint32_t import_fence(struct client *client, int sync_file)
+{
+	uint32_t syncobj = make_syncobj(client);
+
+	must(drmSyncobjImportSyncFile(client->fd, syncobj, sync_file) ? -errno : 0,
+	     "import a fence");
+	return syncobj;
+}
+
+/* Asking for the fences too makes the kernel read their names. */
+int fence_status(int sync_file)
+{
+	struct sync_fence_info fences[8];
+	struct sync_file_info info = { .num_fences = 8, .sync_fence_info = (uintptr_t)fences };
+
+	must(ioctl(sync_file, SYNC_IOC_FILE_INFO, &info) ? -errno : 0, "query a sync file");
+	return info.status;
+}
+
+void client_open_device(struct client *client, unsigned int device)
 {
 	struct drm_npu_vm_create vm = { 0 };
-	glob_t nodes;
 
-	/* A device that was bound again may have another number. */
-	must(glob("/dev/accel/accel*", 0, NULL, &nodes) ? -ENOENT : 0, "find a node");
-	*client = (struct client){ .fd = open(nodes.gl_pathv[0], O_RDWR | O_CLOEXEC) };
+	*client = (struct client){ .fd = open(device_node(device) ?: "", O_RDWR | O_CLOEXEC) };
 	must(client->fd < 0 ? -errno : 0, "open the node");
-	globfree(&nodes);
 	must(npu(client, DEV_QUERY, dev_query, .size = sizeof(client->info),
 		 .pointer = (uintptr_t)&client->info),
 	     "query the device");
@@ -82,6 +112,22 @@ void client_open(struct client *client)
 	must(bind_at(client, client->data.handle, DATA, DATA_SIZE, 0), "bind");
 	must(bind_at(client, client->code.handle, CODE, CODE_SIZE, DRM_NPU_BIND_READ_ONLY), "bind");
 	client->data.words[0] = PATTERN;
+}
+
+void client_open(struct client *client)
+{
+	client_open_device(client, 0);
+}
+
+pid_t spawn(int (*body)(struct client *client))
+{
+	pid_t pid = fork();
+	struct client client;
+
+	if (pid)
+		return pid;
+	client_open(&client);
+	_exit(body(&client));
 }
 
 void client_close(struct client *client)
@@ -137,14 +183,6 @@ int64_t submit(struct client *client, uint32_t queue, struct drm_npu_job job)
 	return submit_batch(client, queue, &job, 1);
 }
 
-static int64_t deadline(int timeout_ms)
-{
-	struct timespec now;
-
-	clock_gettime(CLOCK_MONOTONIC, &now);
-	return now.tv_sec * 1000000000LL + now.tv_nsec + timeout_ms * 1000000LL;
-}
-
 int wait_job(struct client *client, uint32_t queue, uint64_t seqno, int timeout_ms)
 {
 	struct drm_npu_job_wait args = { .queue = queue,
@@ -161,6 +199,31 @@ int run(struct client *client, uint32_t queue, struct drm_npu_job job)
 	int64_t seqno = submit(client, queue, job);
 
 	return seqno < 0 ? (int)seqno : wait_job(client, queue, seqno, PATIENCE_MS);
+}
+
+bool works(struct client *client)
+{
+	uint32_t queue = make_queue(client, (struct drm_npu_queue_create){ 0 });
+
+	uncopy(client);
+	return !run(client, queue, copy_job(client)) && copied(client, 0) &&
+	       !npu(client, QUEUE_DESTROY, queue_destroy, queue);
+}
+
+uint32_t close_gate(struct client *client, uint32_t syncobj, uint64_t point)
+{
+	const struct npu_desc_nd spin = endless_copy(DATA + 16, DATA + 8);
+	const struct drm_npu_sync out = { syncobj, DRM_NPU_SYNC_SIGNAL, point };
+	uint32_t queue = make_queue(client, (struct drm_npu_queue_create){
+						    .budget_ms = client->info.max_budget_ms });
+
+	submit(client, queue, with_syncs(make_job(client, &spin, sizeof(spin)), &out, 1));
+	return queue;
+}
+
+int open_gate(struct client *client, uint32_t gate)
+{
+	return npu(client, QUEUE_DESTROY, queue_destroy, gate);
 }
 
 int take_event(struct client *client, uint32_t queue, int event, int timeout_ms)

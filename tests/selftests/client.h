@@ -13,10 +13,9 @@
 #include <drm/npu_accel.h>
 
 #include "descriptors.h"
+#include "machine.h"
 
 #define PAGE 4096ULL
-/* Long enough for the debug kernel on a busy host. Only a failing test waits it out. */
-#define PATIENCE_MS 20000
 
 /* Each client has a buffer bound here for data, and one for descriptors. */
 #define DATA 0x10000000ULL
@@ -35,6 +34,8 @@ struct buffer {
 struct client {
 	int fd;
 	uint32_t vm, queue;
+	/* For make_request(), which creates it. */
+	uint32_t host_queue;
 	struct buffer data, code;
 	size_t code_used;
 	struct drm_npu_info info;
@@ -48,13 +49,23 @@ struct client {
 int call(const struct client *client, unsigned long request, void *args);
 
 /* Where these return no error, one ends the test as a failure. */
+void client_open_device(struct client *client, unsigned int device);
 void client_open(struct client *client);
 void client_close(struct client *client);
+uint32_t make_handle(struct client *client, uint64_t size);
 struct buffer make_buffer(struct client *client, uint64_t size);
 int bind_at(struct client *client, uint32_t handle, uint64_t address, uint64_t size,
 	    uint32_t flags);
 uint32_t make_queue(struct client *client, struct drm_npu_queue_create args);
 uint32_t make_syncobj(struct client *client);
+/* Its fence, or that of a point, as a sync file. */
+int export_fence(struct client *client, uint32_t syncobj, uint64_t point);
+/* A new syncobj that holds a sync file's fence. */
+uint32_t import_fence(struct client *client, int sync_file);
+/* 0 while it is pending, then 1 or -errno. */
+int fence_status(int sync_file);
+/* Forks a process with a client of its own, whose status is what @body returns. */
+pid_t spawn(int (*body)(struct client *client));
 
 /* These put descriptors in the client's buffer. */
 struct drm_npu_job make_job(struct client *client, const void *descriptors, size_t size);
@@ -72,9 +83,15 @@ int64_t submit(struct client *client, uint32_t queue, struct drm_npu_job job);
 int wait_job(struct client *client, uint32_t queue, uint64_t seqno, int timeout_ms);
 /* Submits and waits. */
 int run(struct client *client, uint32_t queue, struct drm_npu_job job);
+/* Whether a new queue copies the word at DATA. */
+bool works(struct client *client);
 /* Gives the event, or -errno. A negative @event takes any. */
 int take_event(struct client *client, uint32_t queue, int event, int timeout_ms);
 int wait_point(struct client *client, uint32_t syncobj, uint64_t point, int timeout_ms);
+
+/* Gives a point a fence that signals only when the queue that this returns is destroyed. */
+uint32_t close_gate(struct client *client, uint32_t syncobj, uint64_t point);
+int open_gate(struct client *client, uint32_t gate);
 
 /* Whether the word at DATA has been copied to COPY, waiting up to the timeout for it. */
 bool copied(struct client *client, int timeout_ms);

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/* Every selftest gets a client of its own, as C. */
+/* Every selftest gets a client of its own, as C, and fails if the driver keeps anything of it. */
 #ifndef SELFTEST_FIXTURE_H
 #define SELFTEST_FIXTURE_H
 
@@ -21,9 +21,12 @@ FIXTURE_SETUP(npu)
 	client_open(C);
 }
 
-FIXTURE_TEARDOWN(npu)
+/* In the parent, after the test's process has gone, and as root whatever that became. */
+FIXTURE_TEARDOWN_PARENT(npu)
 {
-	client_close(C);
+	EXPECT_TRUE(eventually(nothing_is_held()))
+	TH_LOG("%s", read_text("/sys/kernel/debug/npu/users"));
+	machine_restore();
 }
 
 static inline uint32_t make_default_queue(struct client *client)

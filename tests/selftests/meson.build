@@ -1,14 +1,19 @@
 # SPDX-License-Identifier: MIT
 
 selftest = declare_dependency(
-  include_directories: [uapi, include_directories('../support')],
+  include_directories: [uapi, include_directories('.', '../support')],
   # The harness's macros compare mixed types, and give every test parameters that it may not use.
   compile_args: ['-isystem', get_option('kselftest'), '-Wno-sign-compare',
     '-Wno-unused-parameter', '-Wno-missing-prototypes', '-Wno-missing-field-initializers'],
   dependencies: libdrm)
 
-client = static_library('client', 'client.c', dependencies: selftest)
+client = declare_dependency(
+  link_with: static_library('client', 'client.c', 'foreign.c', 'machine.c', 'requests.c',
+    'worker.c', dependencies: selftest),
+  dependencies: selftest)
 
-foreach name : ['test_event', 'test_fault', 'test_memory', 'test_queue', 'test_sync']
-  executable(name, name + '.c', link_with: client, dependencies: selftest)
+foreach name : ['fail_nth', 'soak', 'test_abi', 'test_device', 'test_dma_buf', 'test_event',
+    'test_fault', 'test_isolation', 'test_limit', 'test_memory', 'test_observe', 'test_queue',
+    'test_recovery', 'test_sync']
+  executable(name, name + '.c', dependencies: client)
 endforeach

@@ -4,8 +4,6 @@
 
 #include "fixture.h"
 
-#define NOBODY 65534
-
 NPU_TEST(create_refuses)
 {
 	EXPECT_EQ(-EINVAL, npu(C, QUEUE_CREATE, queue_create, .flags = 4));

@@ -1,28 +1,8 @@
 // SPDX-License-Identifier: MIT
 /* Syncobjs in and out of a submit. */
-#include <linux/sync_file.h>
-#include <sys/ioctl.h>
-
 #include "fixture.h"
 
 #define SIGNAL DRM_NPU_SYNC_SIGNAL
-
-/* Gives a point a fence that signals only when the queue that this returns is destroyed. */
-static uint32_t close_gate(struct client *client, uint32_t syncobj, uint64_t point)
-{
-	const struct npu_desc_nd spin = endless_copy(DATA + 16, DATA + 8);
-	const struct drm_npu_sync out = { syncobj, SIGNAL, point };
-	uint32_t queue = make_queue(client, (struct drm_npu_queue_create){
-						    .budget_ms = client->info.max_budget_ms });
-
-	submit(client, queue, with_syncs(make_job(client, &spin, sizeof(spin)), &out, 1));
-	return queue;
-}
-
-static int open_gate(struct client *client, uint32_t gate)
-{
-	return npu(client, QUEUE_DESTROY, queue_destroy, gate);
-}
 
 NPU_TEST(a_job_waits_for_a_point_and_signals_another)
 {
@@ -107,10 +87,49 @@ NPU_TEST(a_cancelled_job_signals_only_after_what_it_waited_for)
 	EXPECT_FALSE(copied(C, 0));
 }
 
+NPU_TEST(a_job_without_dependencies_stays_behind_one_that_has_them)
+{
+	uint32_t in = make_syncobj(C), gate = close_gate(C, in, 1);
+	const struct drm_npu_sync wait = { in, 0, 1 };
+
+	ASSERT_EQ(1, submit(C, C->queue, with_syncs(job_of(C, noop()), &wait, 1)));
+	ASSERT_EQ(2, submit(C, C->queue, copy_job(C)));
+	EXPECT_FALSE(copied(C, 50));
+	ASSERT_EQ(0, open_gate(C, gate));
+	EXPECT_EQ(0, wait_job(C, C->queue, 2, PATIENCE_MS));
+	EXPECT_TRUE(copied(C, 0));
+}
+
+static int shared_timeline;
+
+static int copy_between_points(struct client *client)
+{
+	struct drm_npu_sync syncs[] = { { 0, 0, 1 }, { 0, SIGNAL, 2 } };
+
+	if (drmSyncobjFDToHandle(client->fd, shared_timeline, &syncs[0].handle))
+		return 1;
+	syncs[1].handle = syncs[0].handle;
+	return run(client, client->queue, with_syncs(copy_job(client), syncs, 2)) ||
+	       !copied(client, 0);
+}
+
+NPU_TEST(a_timeline_orders_the_work_of_two_processes)
+{
+	uint32_t timeline = make_syncobj(C), gate = close_gate(C, timeline, 1);
+	pid_t pid;
+
+	ASSERT_EQ(0, drmSyncobjHandleToFD(C->fd, timeline, &shared_timeline));
+	pid = spawn(copy_between_points);
+	/* Until the other process has submitted, the point has no fence. */
+	ASSERT_TRUE(eventually(wait_point(C, timeline, 2, 50) == -ETIME));
+	ASSERT_EQ(0, open_gate(C, gate));
+	EXPECT_EQ(0, wait_point(C, timeline, 2, PATIENCE_MS));
+	EXPECT_EQ(0, exit_status(pid));
+}
+
 NPU_TEST(a_sync_file_outlives_its_queue_and_client)
 {
-	struct sync_fence_info fence = { 0 };
-	struct sync_file_info info = { .num_fences = 1, .sync_fence_info = (uintptr_t)&fence };
+	struct drm_npu_sync wait = { 0 };
 	struct client other;
 	uint32_t syncobj;
 	int file;
@@ -118,14 +137,16 @@ NPU_TEST(a_sync_file_outlives_its_queue_and_client)
 	client_open(&other);
 	syncobj = make_syncobj(&other);
 	close_gate(&other, syncobj, 0);
-	ASSERT_EQ(0, drmSyncobjExportSyncFile(other.fd, syncobj, &file));
-	client_close(&other);
+	file = export_fence(&other, syncobj, 0);
+	wait.handle = import_fence(C, file);
+	ASSERT_EQ(1, submit(C, C->queue, with_syncs(copy_job(C), &wait, 1)));
+	EXPECT_FALSE(copied(C, 50));
+	EXPECT_EQ(0, fence_status(file));
 
-	ASSERT_EQ(1, poll(&(struct pollfd){ file, POLLIN }, 1, PATIENCE_MS));
+	client_close(&other);
+	EXPECT_EQ(0, wait_job(C, C->queue, 1, PATIENCE_MS));
 	usleep(100000);
-	ASSERT_EQ(0, ioctl(file, SYNC_IOC_FILE_INFO, &info));
-	EXPECT_EQ(-ECANCELED, fence.status);
-	close(file);
+	EXPECT_EQ(-ECANCELED, fence_status(file));
 }
 
 TEST_HARNESS_MAIN
