@@ -12,4 +12,5 @@ executable('bench_compile', 'bench_compile.c', dependencies: [bench, yaml])
 
 subdir('dpu')
 subdir('mesh')
+subdir('driver')
 subdir('ops')

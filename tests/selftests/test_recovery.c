@@ -314,7 +314,7 @@ NPU_TEST(a_system_suspend_kills_only_what_is_on_the_device)
 	trial = start_trial(C, endless_job(C), C->info.max_budget_ms);
 	/* The alarm must not ring before the machine is asleep. */
 	ASSERT_EQ(0, write_text("/sys/class/rtc/rtc0/wakealarm", "+12"));
-	ASSERT_EQ(0, write_text("/sys/power/mem_sleep", "deep"));
+	ASSERT_EQ(0, write_text("/sys/power/mem_sleep", "deep")) TH_LOG("this needs npu-vm --s3");
 	ASSERT_EQ(0, write_text("/sys/power/state", "mem"));
 	expect_end(_metadata, C, &trial, DRM_NPU_STATUS_RESET);
 	EXPECT_TRUE(bystander_was_reset(&bystander));

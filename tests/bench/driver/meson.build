@@ -1,2 +1,4 @@
 # SPDX-License-Identifier: MIT
-executable('bench_driver', 'bench_driver.c', dependencies: [bench, client])
+executable('bench_driver', 'bench_driver.c', '../../selftests/client.c', '../../selftests/machine.c',
+  include_directories: '../../selftests',
+  dependencies: [bench, libdrm])
