@@ -58,7 +58,7 @@ void npu_dump_init(struct npu_dump *dump)
 /**
  * npu_dump_capture() - Start a devcoredump, unless one has just been started
  * @queue: A queue that has been killed, and still holds its slot.
- * @flags: NPU_COREDUMP_*.
+ * @flags: As in struct npu_coredump.
  */
 void npu_dump_capture(struct npu_queue *queue, u32 flags)
 {

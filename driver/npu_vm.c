@@ -35,7 +35,7 @@ struct npu_binding {
 	struct drm_mm_node node;
 	struct drm_gem_object *obj;
 	u64 offset;
-	u32 flags;
+	bool read_only;
 };
 
 static struct npu_binding *to_npu_binding(struct drm_mm_node *node)
@@ -100,7 +100,8 @@ u32 npu_vm_list(struct npu_vm *vm, struct npu_coredump_binding *to, u32 room)
 		to[count++] = (struct npu_coredump_binding){
 			.address = cpu_to_le64(node->start),
 			.size = cpu_to_le64(node->size),
-			.flags = cpu_to_le32(to_npu_binding(node)->flags),
+			.flags = cpu_to_le32(
+				to_npu_binding(node)->read_only ? NPU_COREDUMP_READ_ONLY : 0),
 		};
 	}
 	return count;
@@ -321,7 +322,7 @@ static int npu_vm_bind(struct npu_vm *vm, struct drm_gem_object *obj,
 	drm_gem_object_get(obj);
 	binding->obj = obj;
 	binding->offset = args->offset;
-	binding->flags = args->flags;
+	binding->read_only = args->flags & DRM_NPU_BIND_READ_ONLY;
 	binding->node.start = args->address;
 	binding->node.size = args->size;
 	/* The range is free, so this cannot fail. */

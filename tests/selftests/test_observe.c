@@ -137,7 +137,7 @@ NPU_TEST(a_hang_leaves_a_devcoredump)
 	EXPECT_EQ(NPU_STATUS_BUSY, dump.header.registers[NPU_REG_STATUS / 4]);
 	EXPECT_EQ(DATA_SIZE, dump.bindings[0].size);
 	EXPECT_EQ(CODE, dump.bindings[1].address);
-	EXPECT_EQ(DRM_NPU_BIND_READ_ONLY, dump.bindings[1].flags);
+	EXPECT_EQ(NPU_COREDUMP_READ_ONLY, dump.bindings[1].flags);
 	EXPECT_EQ(0, memcmp(job, dump.job, sizeof(job)));
 }
 

@@ -1,6 +1,6 @@
 # SPDX-License-Identifier: MIT
 npuctl = executable('npuctl',
-  'check.c', 'decode.c', 'dpu.c', 'dump.c', 'file.c', 'info.c', 'main.c', 'npy.c',
+  'check.c', 'coredump.c', 'decode.c', 'dpu.c', 'dump.c', 'file.c', 'info.c', 'main.c', 'npy.c',
   'physical.c', 'quote.c', 'report.c', 'run.c', 'runs.c', 'tensor.c',
   'costs.c', 'heatmap.c', 'mesh.c', 'trace.c', 'watch.c',
   dependencies: [npurt, json, libpci, zlib],

@@ -15,7 +15,7 @@
  * struct npu_coredump - The start of a devcoredump
  * @magic: NPU_COREDUMP_MAGIC, with its NUL.
  * @size: Of this structure, which can grow at its end.
- * @flags: NPU_COREDUMP_*.
+ * @flags: NPU_COREDUMP_IGNORED_RESET, or 0.
  * @hw_queue: The hardware queue that failed.
  * @pid: The process that created the user's queue.
  * @comm: Its name.
@@ -55,11 +55,13 @@ struct npu_coredump {
 	__le32 registers[NPU_QUEUE_STRIDE / 4];
 };
 
+#define NPU_COREDUMP_READ_ONLY 0x1
+
 /**
  * struct npu_coredump_binding - A bound range
  * @address: Its start.
  * @size: Its size.
- * @flags: DRM_NPU_BIND_*.
+ * @flags: NPU_COREDUMP_READ_ONLY, or 0.
  * @pad: Zero.
  */
 struct npu_coredump_binding {
