@@ -266,8 +266,9 @@ int npu_ioctl_bo_create(struct drm_device *drm, void *data, struct drm_file *fil
 		mapping_set_gfp_mask(mapping,
 				     mapping_gfp_constraint(mapping, ~__GFP_HIGHMEM) | __GFP_DMA32);
 	args->size = shmem->base.size;
-	ret = npu_gem_charge(&shmem->base) ?:
-					     drm_gem_handle_create(file, &shmem->base, &args->handle);
+	ret = npu_gem_charge(&shmem->base);
+	if (!ret)
+		ret = drm_gem_handle_create(file, &shmem->base, &args->handle);
 	drm_gem_object_put(&shmem->base);
 	return ret;
 }

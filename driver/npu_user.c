@@ -36,7 +36,7 @@ struct npu_user {
 };
 
 static LIST_HEAD(npu_users);
-static DEFINE_SPINLOCK(npu_users_lock);
+static DEFINE_MUTEX(npu_users_lock);
 static struct dentry *npu_debugfs;
 
 /**
@@ -52,7 +52,7 @@ struct npu_user *npu_user_get_current(void)
 	if (!new)
 		return NULL;
 
-	guard(spinlock)(&npu_users_lock);
+	guard(mutex)(&npu_users_lock);
 	list_for_each_entry(user, &npu_users, link)
 		if (uid_eq(user->uid, current_uid()) && kref_get_unless_zero(&user->ref))
 			return user;
@@ -69,7 +69,7 @@ static void npu_user_release(struct kref *ref)
 
 	for (unsigned int i = 0; i < NPU_RESOURCE_COUNT; i++)
 		WARN_ON_ONCE(atomic_long_read(&user->held[i]));
-	scoped_guard(spinlock, &npu_users_lock)
+	scoped_guard(mutex, &npu_users_lock)
 		list_del(&user->link);
 	kfree(user);
 }
@@ -116,7 +116,7 @@ static int npu_users_show(struct seq_file *m, void *unused)
 	struct npu_user *user;
 
 	seq_puts(m, "uid\tpages\tbindings\ttables\tjobs\n");
-	guard(spinlock)(&npu_users_lock);
+	guard(mutex)(&npu_users_lock);
 	list_for_each_entry(user, &npu_users, link) {
 		seq_printf(m, "%u", from_kuid_munged(seq_user_ns(m), user->uid));
 		for (unsigned int i = 0; i < NPU_RESOURCE_COUNT; i++)

@@ -93,15 +93,15 @@ u32 npu_vm_list(struct npu_vm *vm, struct npu_coredump_binding *to, u32 room)
 	u32 count = 0;
 
 	guard(mutex)(&vm->lock);
-	drm_mm_for_each_node(node, &vm->bindings)
-	{
+	drm_mm_for_each_node_in_range(node, &vm->bindings, 0, NPU_VA_SIZE) {
+		u32 flags = to_npu_binding(node)->read_only ? NPU_COREDUMP_READ_ONLY : 0;
+
 		if (count == room)
 			break;
 		to[count++] = (struct npu_coredump_binding){
 			.address = cpu_to_le64(node->start),
 			.size = cpu_to_le64(node->size),
-			.flags = cpu_to_le32(
-				to_npu_binding(node)->read_only ? NPU_COREDUMP_READ_ONLY : 0),
+			.flags = cpu_to_le32(flags),
 		};
 	}
 	return count;

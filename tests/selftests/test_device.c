@@ -154,7 +154,7 @@ static void expect_removal(struct __test_metadata *_metadata, int (*remove)(unsi
 	}
 	for (int i = 0; i < WORKERS; i++)
 		EXPECT_EQ(0, exit_status(workers[i]));
-	EXPECT_EQ(WORKERS, tally->unplugged);
+	EXPECT_EQ(WORKERS, atomic_load(&tally->unplugged));
 	EXPECT_LE(count_dma_mappings(address), 0);
 
 	uncopy(&user);

@@ -105,7 +105,7 @@ NPU_TEST(dpu_registers_do_not_outlive_a_job)
 	struct client other;
 
 	client_open(&other);
-	for (uint8_t kind = NPU_DPU_A; kind <= NPU_DPU_B; kind += NPU_DPU_B - NPU_DPU_A) {
+	for (int kind = NPU_DPU_A; kind <= NPU_DPU_B; kind += NPU_DPU_B - NPU_DPU_A) {
 		const struct npu_dpu_insn program[] = {
 			{ NPU_DPU_MV, 0, { { kind, 3 }, stream } },
 			{ NPU_DPU_MV, 0, { stream, { kind, 3 } } }

@@ -138,7 +138,7 @@ NPU_TEST(a_hang_leaves_a_devcoredump)
 	EXPECT_EQ(DATA_SIZE, dump.bindings[0].size);
 	EXPECT_EQ(CODE, dump.bindings[1].address);
 	EXPECT_EQ(NPU_COREDUMP_READ_ONLY, dump.bindings[1].flags);
-	EXPECT_EQ(0, memcmp(job, dump.job, sizeof(job)));
+	EXPECT_EQ(0, memcmp(C->code.words + NPU_DESC_UNIT / 8, (uint8_t *)dump.job, sizeof(job)));
 }
 
 NPU_TEST(a_mistake_of_the_user_leaves_none_but_an_ignored_reset_does)
