@@ -80,7 +80,8 @@ int buffer_create(struct npurt_device *device, size_t size, bool read_only,
 	if (ret) {
 		free(buffer);
 		return fail_at(-ret, ((struct place){ device->info.name, 0 }),
-			       "cannot allocate a buffer of %zu bytes: %s", size, strerror(-ret));
+			       "cannot allocate a buffer of %zu bytes: %s", size,
+			       device_strerror(-ret));
 	}
 
 	buffer->device = device_get(device);

@@ -6,9 +6,20 @@ const char *npurt_version(void)
 	return NPURT_VERSION;
 }
 
+const char *device_strerror(int error)
+{
+	if (error == EDQUOT)
+		return "this user is at one of the driver's limits; "
+		       "see max_* in /sys/module/npu/parameters";
+	return strerror(error);
+}
+
 int device_check(const struct npurt_device *device, int ret, const char *what)
 {
-	return ret < 0 ? fail_errno((struct place){ device->info.name, 0 }, -ret, what) : ret;
+	if (ret < 0)
+		set_error((struct place){ device->info.name }, "%s: %s", what,
+			  device_strerror(-ret));
+	return ret;
 }
 
 static int open_backend(struct npurt_device *device, const char *name)

@@ -31,6 +31,7 @@ static inline struct npurt_device *device_get(struct npurt_device *device)
 	return device;
 }
 
+const char *device_strerror(int error);
 /* Words a back end's negative errno. Passes 0 through. */
 int device_check(const struct npurt_device *device, int ret, const char *what);
 

@@ -121,7 +121,7 @@ static int load(struct npurt_program *program, struct npurt_device *device, stru
 	if (ret)
 		return fail_at(-ret, ((struct place){ program->file, 0 }),
 			       "cannot get its %ju bytes on %s: %s", (uintmax_t)size,
-			       device->info.name, strerror(-ret));
+			       device->info.name, device_strerror(-ret));
 
 	memcpy(program->memory.data + layout->size, listing->bytes.at, listing->bytes.count);
 	program->layout = *layout;

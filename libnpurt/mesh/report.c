@@ -170,10 +170,13 @@ int npurt_mesh_report_read(struct npurt_program *program, struct npurt_mesh_repo
 	report->totals = (struct npurt_mesh_totals){ program->mesh->side, raw.header->sent,
 						     raw.header->delivered, raw.header->dropped,
 						     raw.header->cycles };
-	ret = read_links(report, &raw)	       ?:
-		      read_lanes(report, &raw) ?:
-		      read_locks(report, &raw) ?:
-						 read_caches(report, &raw);
+	ret = read_links(report, &raw);
+	if (!ret)
+		ret = read_lanes(report, &raw);
+	if (!ret)
+		ret = read_locks(report, &raw);
+	if (!ret)
+		ret = read_caches(report, &raw);
 	if (ret)
 		npurt_mesh_report_destroy(report);
 	else
@@ -220,7 +223,7 @@ const struct npurt_cache_info *npurt_mesh_cache(const struct npurt_mesh_report *
 	return index < report->caches.count ? &report->caches.at[index] : NULL;
 }
 
-static bool explain_deadlock(const struct mesh *mesh, uint32_t blocked)
+static bool explain_deadlock(const struct mesh *mesh)
 {
 	struct raw_report raw = find_raw(mesh);
 
@@ -228,10 +231,7 @@ static bool explain_deadlock(const struct mesh *mesh, uint32_t blocked)
 		if (raw.lanes[i].state == NPU_LANE_ENDED)
 			continue;
 		describe_wait(mesh, &raw, i);
-		if (blocked > 1)
-			prefix_error("deadlock of %u lanes", blocked);
-		else
-			prefix_error("deadlock");
+		prefix_error("deadlock");
 		return true;
 	}
 	return false;
@@ -240,7 +240,7 @@ static bool explain_deadlock(const struct mesh *mesh, uint32_t blocked)
 bool mesh_explain(const struct mesh *mesh, const struct npurt_result *result, struct place place)
 {
 	if (result->error == NPU_ERR_MESH_DEADLOCK)
-		return explain_deadlock(mesh, result->detail);
+		return explain_deadlock(mesh);
 	if (result->error != NPU_ERR_LOCK_NOT_HELD || result->detail >= mesh->locks.count)
 		return false;
 	set_error(place, "lock %s is released without being held",

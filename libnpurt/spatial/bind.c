@@ -209,7 +209,7 @@ int bind_task(struct task *task)
 
 	for (size_t i = 0; !ret && i < task->blocks.count; i++)
 		ret = add_lane(task, task->blocks.at[i]);
-	return ret					    ?:
-		       for_each_operand(task, bind_receive) ?:
-							      for_each_operand(task, bind_first_use);
+	if (!ret)
+		ret = for_each_operand(task, bind_receive);
+	return ret ?: for_each_operand(task, bind_first_use);
 }

@@ -46,8 +46,7 @@ static struct tree *first_tree(const struct task *task, uint32_t id, unsigned in
 	return index == NO_INDEX ? NULL : task->trees.at[index];
 }
 
-static const struct tree *match(const struct tree *tree, unsigned int source,
-				struct numbers destinations)
+static struct tree *match(struct tree *tree, unsigned int source, struct numbers destinations)
 {
 	struct node_set wanted = remote_nodes(destinations, source);
 
@@ -60,15 +59,41 @@ static const struct tree *match(const struct tree *tree, unsigned int source,
 	return tree;
 }
 
-const struct tree *find_tree(const struct task *task, const struct tensor *tensor,
-			     struct numbers destinations)
+const struct tree *use_tree(struct task *task, const struct tensor *tensor,
+			    struct numbers destinations)
 {
 	unsigned int source = tensor->core->node;
+	struct tree *tree = NULL;
 	char key[KEY_SIZE];
 
-	if (!task->trees.count)
-		return NULL;
-	return match(first_tree(task, tensor->name->id, source, key), source, destinations);
+	if (task->trees.count)
+		tree = match(first_tree(task, tensor->name->id, source, key), source, destinations);
+	if (tree)
+		tree->used = true;
+	return tree;
+}
+
+/* A slip in an entry's first line would otherwise leave its packet on the x-y path, unnoticed. */
+int warn_of_unused_trees(struct task *task)
+{
+	const struct tree *first = NULL;
+	size_t count = 0;
+
+	for (size_t i = 0; i < task->trees.count; i++) {
+		const struct tree *tree = task->trees.at[i];
+
+		if (tree->used ||
+		    (task->flags & NPURT_TASK_UNICAST && tree->destinations.count > 1))
+			continue;
+		first = first ?: tree;
+		count++;
+	}
+	if (!first)
+		return 0;
+	return warn_at(
+		&task->program->warnings, first->place,
+		"no packet has this entry's tensor, source and destinations (unused entries: %zu)",
+		count);
 }
 
 static int parse_heading(struct task *task, struct place place, char *text, struct entry *entry)

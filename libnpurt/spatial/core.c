@@ -154,9 +154,11 @@ static int parse_data_line(struct parser *p, char *line)
 
 	if (ret)
 		return ret;
-	ret = parse_tensor(p, fields[0], &tensor)				      ?:
-		      parse_nodes(p->task, p->place, fields[1], &stated.destinations) ?:
-		      parse_shape(p->task, p->place, fields[2], &stated.dims);
+	ret = parse_tensor(p, fields[0], &tensor);
+	if (!ret)
+		ret = parse_nodes(p->task, p->place, fields[1], &stated.destinations);
+	if (!ret)
+		ret = parse_shape(p->task, p->place, fields[2], &stated.dims);
 	if (ret)
 		return ret;
 	if (tensor->data_line && !says_the_same(tensor, &stated))

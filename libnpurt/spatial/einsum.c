@@ -197,12 +197,15 @@ static int reduce(const struct context *ctx, const struct view *out, const struc
 {
 	struct axes summed = filter(&in->axes, out, false);
 	struct view ones;
+	int ret;
 
 	if (!summed.count)
 		return copy(ctx, out, in);
-	return scratch(ctx, SCRATCH_ONES, &summed, &ones) ?:
-		       mesh_fill(ctx->workspace->lane, ones.address, FP16_ONES, volume(ctx, &summed) * ELEMENT_BYTES) ?:
-		       contract(ctx, out, in, &ones);
+	ret = scratch(ctx, SCRATCH_ONES, &summed, &ones);
+	if (!ret)
+		ret = mesh_fill(ctx->workspace->lane, ones.address, FP16_ONES,
+				volume(ctx, &summed) * ELEMENT_BYTES);
+	return ret ?: contract(ctx, out, in, &ones);
 }
 
 /* Replaces @view with its sum over the labels that it alone has. */

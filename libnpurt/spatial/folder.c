@@ -196,7 +196,9 @@ static int compile(struct task *task, const struct folder *folder)
 		       &task->mesh);
 	if (!ret)
 		ret = bind_task(task) ?: lower_task(task);
-	return ret ?: add_results(task) ?: mesh_finish(task->mesh);
+	if (!ret)
+		ret = add_results(task);
+	return ret ?: mesh_finish(task->mesh);
 }
 
 static void task_free(struct task *task)

@@ -23,20 +23,19 @@ static int mark(struct task *task, const struct variable *variable, unsigned int
 	return op ? mesh_mark(lane_of(variable), place_in(variable->block, line), op) : -ENOMEM;
 }
 
-static int disagree(struct place place, const struct tensor *tensor, const char *verb,
-		    const struct shape *shape)
+/* Dimensions that describe an input say nothing of what later takes its id. */
+static int check_stated_shape(struct place place, const struct tensor *tensor, const char *verb,
+			      const struct shape *shape)
 {
-	char found[SHAPE_TEXT_SIZE], stated[SHAPE_TEXT_SIZE];
+	const struct shape *stated = tensor->input.shape ? NULL : tensor->dims;
+	char found[SHAPE_TEXT_SIZE], wanted[SHAPE_TEXT_SIZE];
 
+	if (!stated || shapes_equal(stated, shape) ||
+	    (tensor->name->reshaped && shape_elements(stated) == shape_elements(shape)))
+		return 0;
 	return invalid(place, "shapes disagree: tensor %s is %s as %s, but line %u gives it as %s",
 		       tensor->name->text, verb, shape_text(shape, found), tensor->data_line,
-		       shape_text(tensor->dims, stated));
-}
-
-/* Dimensions that describe an input say nothing of what later takes its id. */
-static const struct shape *stated_shape(const struct tensor *tensor)
-{
-	return tensor->input.shape ? NULL : tensor->dims;
+		       shape_text(stated, wanted));
 }
 
 /* The mailbox holds all that is ever received from it, so that no sender waits for room. */
@@ -60,7 +59,6 @@ static int add_receive(struct task *task, struct variable *variable, const struc
 static int receive(struct task *task, struct variable *variable, struct inbox *inbox,
 		   unsigned int line)
 {
-	const struct shape *stated = stated_shape(variable->tensor);
 	struct block *block = variable->block;
 	struct arrival *arrival = inbox->first;
 
@@ -72,11 +70,8 @@ static int receive(struct task *task, struct variable *variable, struct inbox *i
 	}
 	if (!inbox->unordered && !--arrival->count)
 		inbox->first = arrival->next;
-	if (stated && shape_elements(stated) != shape_elements(arrival->shape))
-		return disagree(place_in(block, line), variable->tensor, "received",
-				arrival->shape);
-	return add_receive(task, variable, inbox, line,
-			   stated && !variable->tensor->reshaped ? stated : arrival->shape);
+	return check_stated_shape(place_in(block, line), variable->tensor, "received", arrival->shape) ?:
+		       add_receive(task, variable, inbox, line, arrival->shape);
 }
 
 static int fetch_operands(struct task *task, const struct statement *s)
@@ -98,16 +93,6 @@ static int send(struct task *task, const struct statement *s, size_t operand, ui
 		return 0;
 	return mark(task, s->operands[operand], s->line, "send") ?:
 		       lower_send(task, s->operands[operand], nodes, repeats);
-}
-
-static int check_result(struct place place, const struct tensor *tensor, const struct shape *shape)
-{
-	const struct shape *stated = stated_shape(tensor);
-
-	if (!stated || shapes_equal(stated, shape) ||
-	    (tensor->reshaped && shape_elements(stated) == shape_elements(shape)))
-		return 0;
-	return disagree(place, tensor, "made", shape);
 }
 
 /* Which of several blocks makes an id last is known only as they run, so each leaves a copy. */
@@ -140,14 +125,15 @@ static int make(struct task *task, struct variable *variable, const struct opera
 	if (!shape)
 		return -ENOMEM;
 	*shape = op->shape;
-	ret = check_result(workspace->lane->mark.place, variable->tensor, shape) ?:
+	ret = check_stated_shape(workspace->lane->mark.place, variable->tensor, "made", shape) ?:
 		      slot_reserve(workspace, slot, shape_elements(shape));
 	if (ret)
 		return ret;
 	variable->value = (struct value){ shape, slot->address };
-	return lower_operation(workspace, op, slot->address) ?:
-		       note_result(task, variable)	     ?:
-							       lower_handovers(task, variable);
+	ret = lower_operation(workspace, op, slot->address);
+	if (!ret)
+		ret = note_result(task, variable);
+	return ret ?: lower_handovers(task, variable);
 }
 
 static bool repeats_an_output(const struct statement *s, size_t output)
@@ -197,9 +183,12 @@ static int calculate(struct task *task, struct block *block, const struct statem
 		if (repeats_an_output(s, i))
 			return invalid(place, "tensor %s is an output twice",
 				       s->operands[i]->tensor->name->text);
-		ret = infer_shape(place, expression, &op) ?:
-			      mark(task, s->operands[i], s->line, *expression->text ? expression->text : "copy") ?:
-			      make(task, s->operands[i], &op);
+		ret = infer_shape(place, expression, &op);
+		if (!ret)
+			ret = mark(task, s->operands[i], s->line,
+				   *expression->text ? expression->text : "copy");
+		if (!ret)
+			ret = make(task, s->operands[i], &op);
 	}
 	for (size_t i = 0; !ret && i < s->output_count; i++)
 		ret = send(task, s, i, 1);
@@ -277,16 +266,30 @@ static int lower_block(struct task *task, struct block *block)
 	return 0;
 }
 
-static int end_in_deadlock(struct task *task, struct block *block)
+/* The warning is for those who only check the task. A run names every blocked core. */
+static int end_stuck_lanes(struct task *task)
 {
 	static const struct shape scalar;
-	unsigned int line = block->statements.at[block->lowered].line;
+	bool any = false;
+	int ret = 0;
 
-	return warn_at(&task->program->warnings, place_in(block, line),
-		       "tensor %s can never arrive here, so a run will end in a deadlock",
-		       block->awaited.variable->tensor->name->text) ?:
-		       add_receive(task, block->awaited.variable, block->awaited.inbox, line,
-				   &scalar);
+	for (size_t i = 0; !ret && i < task->blocks.count; i++) {
+		const struct block *block = task->blocks.at[i];
+		struct variable *variable = block->awaited.variable;
+		unsigned int line;
+
+		if (block->lowered == block->statements.count)
+			continue;
+		line = block->statements.at[block->lowered].line;
+		ret = add_receive(task, variable, block->awaited.inbox, line, &scalar);
+		if (!ret && !any)
+			ret = warn_at(
+				&task->program->warnings, place_in(block, line),
+				"tensor %s can never arrive here, so a run will end in a deadlock",
+				variable->tensor->name->text);
+		any = true;
+	}
+	return ret || any ? ret : warn_of_unused_trees(task);
 }
 
 int lower_task(struct task *task)
@@ -303,8 +306,5 @@ int lower_task(struct task *task)
 		task->ready = block->next_waiting;
 		ret = lower_block(task, block);
 	}
-	for (size_t i = 0; !ret && i < task->blocks.count; i++)
-		if (task->blocks.at[i]->lowered < task->blocks.at[i]->statements.count)
-			ret = end_in_deadlock(task, task->blocks.at[i]);
-	return ret;
+	return ret ?: end_stuck_lanes(task);
 }

@@ -103,7 +103,7 @@ static int fill_route(struct task *task, struct place place, const struct tensor
 				       UINT8_MAX);
 		remote += !copies[nodes.at[i]]++ && nodes.at[i] != tensor->core->node;
 	}
-	route->tree = remote ? find_tree(task, tensor, nodes) : NULL;
+	route->tree = use_tree(task, tensor, nodes);
 	if (remote > 1 && !route->tree)
 		return invalid(place,
 			       "tensor %s is a multicast from node %u, and routing_board has no "
@@ -184,9 +184,11 @@ int lower_handovers(struct task *task, struct variable *variable)
 		const struct npu_segment segment = { 0, lane->tile, 1, inbox->mailbox };
 		uint32_t route;
 
-		ret = mesh_add_route(task->mesh, lane->mark.place, &segment, 1, &route) ?:
-			      add_send(variable, route)					?:
-			      announce(task, inbox, variable, 1);
+		ret = mesh_add_route(task->mesh, lane->mark.place, &segment, 1, &route);
+		if (!ret)
+			ret = add_send(variable, route);
+		if (!ret)
+			ret = announce(task, inbox, variable, 1);
 	}
 	variable->handovers = NULL;
 	return ret;

@@ -75,9 +75,11 @@ static int parse_manipulate(struct parser *p, struct statement *s, char *text)
 		return ret;
 	if (!count_words(fields[2]))
 		return invalid(p->place, "manipulate names no tensor");
-	ret = parse_u32(p->place, "the interval", fields[0], &s->cycles)       ?:
-		      parse_u32(p->place, "the count", fields[1], &s->repeats) ?:
-		      make_room(p, s, count_words(fields[2]));
+	ret = parse_u32(p->place, "the interval", fields[0], &s->cycles);
+	if (!ret)
+		ret = parse_u32(p->place, "the count", fields[1], &s->repeats);
+	if (!ret)
+		ret = make_room(p, s, count_words(fields[2]));
 	return ret ?: parse_operands(p, fields[2], USE_GENERATE, s->operands);
 }
 
@@ -134,7 +136,7 @@ static int parse_reshape(struct parser *p, struct statement *s, char *text)
 
 	if (ret)
 		return ret;
-	s->operands[0]->tensor->reshaped = true;
+	s->operands[0]->tensor->name->reshaped = true;
 	return s->shape ? 0 : invalid(p->place, "expected 'CPU.reshape tensor dimensions...'");
 }
 

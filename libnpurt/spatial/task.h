@@ -45,6 +45,7 @@ struct name {
 	struct value input, result;
 	struct block *maker;
 	bool many_makers;
+	bool reshaped;
 };
 
 /* An id on one core. */
@@ -55,7 +56,6 @@ struct tensor {
 	unsigned int data_line;
 	struct numbers destinations;
 	const struct shape *dims;
-	bool reshaped;
 	/* If a block of the core starts with it. */
 	struct value input;
 
@@ -152,6 +152,7 @@ struct tree {
 	/* For each segment: a line of the entry ends with it, so that it is no mere waypoint. */
 	bool *is_stop;
 	size_t count;
+	bool used;
 	/* Of the same tensor and source. */
 	struct tree *next;
 };
@@ -208,8 +209,9 @@ int parse_core(struct task *task, struct core *core, char *text);
 /* board.c */
 int parse_board(struct task *task, const char *file, char *text);
 /* The entry whose destinations are these, apart from repeats and the source itself; or NULL. */
-const struct tree *find_tree(const struct task *task, const struct tensor *tensor,
-			     struct numbers destinations);
+const struct tree *use_tree(struct task *task, const struct tensor *tensor,
+			    struct numbers destinations);
+int warn_of_unused_trees(struct task *task);
 
 /* bind.c */
 struct tensor *find_tensor(const struct core *core, const struct name *name);

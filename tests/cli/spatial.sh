@@ -109,7 +109,7 @@ test_a_deadlock_names_each_core() {
 	core 0 "assemble # NI.recv 1" "assemble # NI.send 0 1" "data:" "0 # # 4"
 	core 1 "CPU.poll" "compute # # 1 # 0" "data:" "1 # 0 #"
 	expect 1 timeout 5 npuctl run task --timeout 60000 --out 1=out --links links --trace trace
-	contains stderr "task/c0.inst:2: deadlock of 2 lanes: core 0 waits for tensor 1"
+	contains stderr "task/c0.inst:2: deadlock: core 0 waits for tensor 1"
 	contains stderr "task/c1.inst:3: deadlock: core 1 waits for tensor 0"
 	[[ $(echo *) == "stderr stdout task" ]]
 }

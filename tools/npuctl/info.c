@@ -162,6 +162,7 @@ static json_object *describe_device(const struct npurt_device_info *info)
 	json_add(object, "ops", ops);
 	json_add(object, "hw_queues", json_object_new_uint64(info->hw_queues));
 	json_add(object, "dpu_words", json_object_new_uint64(info->dpu_words));
+	json_add(object, "mesh_side", json_object_new_uint64(info->mesh_side));
 	json_add(object, "max_pending_jobs", json_object_new_uint64(info->max_pending_jobs));
 	json_add(object, "default_budget_ms", json_object_new_uint64(info->default_budget_ms));
 	json_add(object, "max_budget_ms", json_object_new_uint64(info->max_budget_ms));

@@ -63,7 +63,8 @@ static const struct command {
 	  "INPUT [--unicast] [--send-order ORDER] [--kernel NAME=KERNEL]...\n"
 	  "           [--lock NAME=STATE]... -o FILE",
 	  "Write its descriptor stream." },
-	{ "dump", command_dump, "j", true, false, "FILE [--json]", "Decode a descriptor stream." },
+	{ "dump", command_dump, "j", true, false, "FILE [--json]",
+	  "Decode a descriptor stream or a devcoredump." },
 	{ "as", command_as, "o", true, true, "PROGRAM.s -o FILE", "Assemble a DPU program." },
 	{ "dis", command_dis, "o", true, false, "FILE [-o PROGRAM.s]", "Disassemble one." },
 	{ "dpu", command_dpu, "01fodrtj", true, true,

@@ -47,20 +47,33 @@ static void print_totals(const struct npurt_mesh_report *report)
 	putchar('\n');
 }
 
-void mesh_print(const struct npurt_mesh_report *report)
+static void print_locks(const struct npurt_mesh_report *report)
 {
-	const struct npurt_cache_info *cache;
-	const struct npurt_lane_info *lane;
 	const struct npurt_lock_info *lock;
+	size_t unchanged = 0;
 
-	print_totals(report);
 	for (size_t i = 0; (lock = npurt_mesh_lock(report, i)); i++) {
+		if (lock->state == lock->initial && !lock->holder) {
+			unchanged++;
+			continue;
+		}
 		fputs("lock:    ", stdout);
 		print_text(stdout, lock->name);
 		printf(" = %" PRId64 "%s", lock->state, lock->holder ? ", held by " : "");
 		print_text(stdout, lock->holder ? lock->holder->name : "");
 		putchar('\n');
 	}
+	if (unchanged)
+		printf("locks:   %zu free, and in the state that they began in\n", unchanged);
+}
+
+void mesh_print(const struct npurt_mesh_report *report)
+{
+	const struct npurt_cache_info *cache;
+	const struct npurt_lane_info *lane;
+
+	print_totals(report);
+	print_locks(report);
 	for (size_t i = 0; (cache = npurt_mesh_cache(report, i)); i++) {
 		fputs("cache:   ", stdout);
 		print_text(stdout, cache->name);
@@ -69,7 +82,7 @@ void mesh_print(const struct npurt_mesh_report *report)
 	}
 	for (size_t i = 0; (lane = npurt_mesh_lane(report, i)); i++)
 		if (lane->blocked)
-			printf("blocked: %s\n", lane->blocked->text);
+			printf("blocked: line %u: %s\n", lane->blocked->line, lane->blocked->cause);
 }
 
 void mesh_print_deadlock(const struct npurt_mesh_report *report)

@@ -66,6 +66,8 @@ json_object *runs_json(const struct runs *runs, const struct npurt_device *devic
 	json_add(report, "time_ms", json_milliseconds(mean_ms(runs)));
 	json_add(report, "best_time_ms", json_milliseconds((double)runs->best_ns / 1e6));
 	json_add(report, "estimated_cycles", json_object_new_uint64(runs->cycles));
+	if (runs->on_mesh)
+		return report;
 	json_add(report, "dpu_busy_cycles", json_object_new_uint64(runs->dpu_busy));
 	json_add(report, "dpu_stalled_cycles", json_object_new_uint64(runs->dpu_stalled));
 	json_add(report, "dpu_gated_cycles", json_object_new_uint64(dpu_gated(runs)));

@@ -179,7 +179,7 @@ static void test_a_deadlock_names_every_blocked_core(void **state)
 	assert_non_null(
 		strstr(npurt_program_warning(program, 0)->text, "c0.inst:3: tensor 2 can never"));
 	assert_fails(run_program(*state, program), EIO,
-		     "task/c0.inst:3: deadlock of 3 lanes: core 0 waits for tensor 2");
+		     "task/c0.inst:3: deadlock: core 0 waits for tensor 2");
 	assert_int_equal(((struct rig *)*state)->result.error, NPU_ERR_MESH_DEADLOCK);
 
 	assert_ok(npurt_mesh_report_read(program, &report));

@@ -128,8 +128,8 @@ static void test_expressions_and_shapes(void **state)
 		{ OPS("compute # conv # 3 # 0"), ":2: conv takes two inputs, not 1" },
 		{ OPS("CPU.reshape 0 5\ndata:\n0 # # 2, 2"),
 		  "tensor 0 is [2, 2], and cannot become [5]" },
-		{ OPS("NI.send 0 1\ndata:\n0 # # 2") PEER("NI.recv 0\ndata:\n0 # # 3"),
-		  "c1.inst:2: shapes disagree: tensor 0 is received as [2], but line 4 gives it as [3]" },
+		{ OPS("NI.send 0 1\ndata:\n0 # # 2") PEER("NI.recv 0\ndata:\n0 # # 1, 2"),
+		  "c1.inst:2: shapes disagree: tensor 0 is received as [2], but line 4 gives it as [1, 2]" },
 		{ OPS("NI.send 0 1\ndata:\n0 # # 2") PEER("NI.send 0 1\nNI.recv 0\ndata:\n0 # # 3"),
 		  "c1.inst:2: shapes disagree: this sends tensor 0 to node 1 as [3], and t/c0.inst:2" },
 	};
@@ -180,6 +180,27 @@ static void test_the_board(void **state)
 
 	(void)state;
 	expect(cases, COUNT_OF(cases));
+}
+
+static void test_warnings(void **state)
+{
+	static const struct mistake cases[] = {
+		{ OPS("NI.send 0 1\ndata:\n0 # # 1") "== routing_board\n0 0 1\n0 1\n\n0 0 3\n0 3\n",
+		  "t/routing_board:4: no packet has this entry's tensor, source and destinations" },
+		{ SPEC("tasks = {c0.inst};") "== c1.inst\n", "spec:1: tasks leaves out c1.inst" },
+		{ ON("ij, kl -> mn", "1, 2", "3, 2"),
+		  ":2: the output of ij,kl->mn shares no index" },
+		{ ON("", "1", "1"), ":2: an empty expression copies, so it only waits for 1" },
+	};
+	struct npurt_program *program;
+
+	(void)state;
+	for (size_t i = 0; i < COUNT_OF(cases); i++) {
+		assert_ok(task_from_text("t", cases[i].task, strlen(cases[i].task), 0, &program));
+		assert_non_null(strstr(npurt_program_warning(program, 0)->text, cases[i].error));
+		assert_null(npurt_program_warning(program, 1));
+		npurt_program_destroy(program);
+	}
 }
 
 static const char *const plain[][2] = {
@@ -237,6 +258,7 @@ int main(void)
 		cmocka_unit_test(test_expressions_and_shapes),
 		cmocka_unit_test(test_tensors_from_nowhere),
 		cmocka_unit_test(test_the_board),
+		cmocka_unit_test(test_warnings),
 		cmocka_unit_test(test_how_a_file_was_saved_changes_nothing),
 	};
 
