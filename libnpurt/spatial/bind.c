@@ -123,6 +123,7 @@ static int add_inbox(struct task *task, const struct variable *variable, unsigne
 {
 	char label[sizeof("tensor 4294967295")];
 	struct inbox *inbox = task_alloc(task, sizeof(*inbox));
+	int ret;
 
 	if (!inbox)
 		return -ENOMEM;
@@ -133,9 +134,13 @@ static int add_inbox(struct task *task, const struct variable *variable, unsigne
 	*list = inbox;
 	*result = inbox;
 	snprintf(label, sizeof(label), "tensor %s", variable->tensor->name->text);
-	return mesh_add_mailbox(task->mesh,
-				(struct mesh_label){ label, place_in(variable->block, line) }, 0,
-				&inbox->mailbox);
+	ret = mesh_add_mailbox(task->mesh,
+			       (struct mesh_label){ label, place_in(variable->block, line) }, 0,
+			       &inbox->mailbox);
+	/* Each receive that is lowered adds to it. */
+	if (!ret)
+		task->mesh->mailboxes.at[inbox->mailbox].quota = 0;
+	return ret;
 }
 
 static int bind_receive(struct task *task, struct block *block, struct statement *s, size_t operand)

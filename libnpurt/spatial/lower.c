@@ -14,13 +14,14 @@ static struct mesh_lane *lane_of(const struct variable *variable)
 	return variable->block->workspace.lane;
 }
 
+/* @op keeps the name, for the next time. */
 static int mark(struct task *task, const struct variable *variable, unsigned int line,
-		const char *verb)
+		const char *verb, const char **op)
 {
-	const char *op = arena_printf(&task->program->work.listing.arena, "%s %s", verb,
-				      variable->tensor->name->text);
-
-	return op ? mesh_mark(lane_of(variable), place_in(variable->block, line), op) : -ENOMEM;
+	if (!*op)
+		*op = arena_printf(&task->program->work.listing.arena, "%s %s", verb,
+				   variable->tensor->name->text);
+	return *op ? mesh_mark(lane_of(variable), place_in(variable->block, line), *op) : -ENOMEM;
 }
 
 /* Dimensions that describe an input say nothing of what later takes its id. */
@@ -43,7 +44,7 @@ static int add_receive(struct task *task, struct variable *variable, const struc
 		       unsigned int line, const struct shape *shape)
 {
 	struct mesh_mailbox *mailbox = &task->mesh->mailboxes.at[inbox->mailbox];
-	int ret = mark(task, variable, line, "receive") ?:
+	int ret = mark(task, variable, line, "receive", &variable->tensor->name->receive_op) ?:
 			  slot_reserve(&variable->block->workspace, &variable->received,
 				       shape_elements(shape));
 
@@ -91,7 +92,7 @@ static int send(struct task *task, const struct statement *s, size_t operand, ui
 
 	if (!nodes.count)
 		return 0;
-	return mark(task, s->operands[operand], s->line, "send") ?:
+	return mark(task, s->operands[operand], s->line, "send", &s->operands[operand]->tensor->name->send_op) ?:
 		       lower_send(task, s->operands[operand], nodes, repeats);
 }
 
@@ -186,7 +187,8 @@ static int calculate(struct task *task, struct block *block, const struct statem
 		ret = infer_shape(place, expression, &op);
 		if (!ret)
 			ret = mark(task, s->operands[i], s->line,
-				   *expression->text ? expression->text : "copy");
+				   *expression->text ? expression->text : "copy",
+				   &(const char *){ NULL });
 		if (!ret)
 			ret = make(task, s->operands[i], &op);
 	}

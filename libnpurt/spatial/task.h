@@ -43,6 +43,8 @@ struct name {
 	/* Its first send. */
 	struct place sent;
 	struct value input, result;
+	/* What the trace calls its sends and receives, once there is one. */
+	const char *send_op, *receive_op;
 	struct block *maker;
 	bool many_makers;
 	bool reshaped;

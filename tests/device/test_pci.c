@@ -49,6 +49,10 @@ static void it_is_an_express_endpoint(void **state)
 	assert_int_equal(PCI_EXT_CAP_ID(config_read(NPU, PCI_CFG_SPACE_SIZE, 4)),
 			 PCI_EXT_CAP_ID_ERR);
 	assert_int_equal(reg_read(NPU_REG_QUEUE_COUNT), 64);
+	assert_int_equal(NPU_CAP_MESH_SIDE(reg_read(NPU_REG_CAPS)), 4);
+	assert_int_equal(reg_read(NPU_REG_MESH_LANES), 2048);
+	assert_int_equal(reg_read(NPU_REG_MESH_LOCKS), 4096);
+	assert_int_equal(reg_read(NPU_REG_MESH_CACHES), 256);
 }
 
 static void msix_waits_while_it_is_masked(void **state)
@@ -157,6 +161,9 @@ static void it_can_be_unplugged_at_work_and_plugged_again(void **state)
 	assert_non_null(
 		strstr(qmp("device_add", "\"driver\": \"npu\", \"bus\": \"bridge\", \"queues\": 0"),
 		       "queues must be from 1 to 64"));
+	assert_non_null(
+		strstr(qmp("device_add", "\"driver\": \"npu\", \"bus\": \"bridge\", \"mesh\": 17"),
+		       "mesh must be from 0 to 16"));
 	assert_non_null(
 		strstr(qmp("device_add", "\"driver\": \"npu\", \"bus\": \"bridge\", \"queues\": 2"),
 		       "return"));

@@ -2,6 +2,8 @@
 /* A launch's two ends: reading its declarations, and writing its report. */
 #include "mesh/mesh.h"
 
+#define PREFETCH_BYTES 128
+
 enum npu_step npu_mesh_fetch(struct npu_mesh *mesh, unsigned int place, uint32_t end)
 {
 	struct npu_core *core = mesh->core;
@@ -10,6 +12,8 @@ enum npu_step npu_mesh_fetch(struct npu_mesh *mesh, unsigned int place, uint32_t
 
 	if (!unit)
 		return NPU_STEP_FAULT;
+	/* With many lanes there are too many streams of descriptors for the CPU to foresee. */
+	__builtin_prefetch(unit + min_u64(npu_page_left(address) - 1, PREFETCH_BYTES));
 	memset(&core->desc, 0, sizeof(core->desc.gemm));
 	memcpy(&core->desc, unit, NPU_DESC_UNIT);
 	if (npu_core_check_header(core, mesh->caps, place, end - mesh->offset) == NPU_STEP_FAULT)

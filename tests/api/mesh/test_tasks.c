@@ -192,6 +192,20 @@ static void test_a_deadlock_names_every_blocked_core(void **state)
 	npurt_program_destroy(program);
 }
 
+static void test_a_blocked_core_does_not_block_its_senders(void **state)
+{
+	struct npurt_program *program =
+		load_task(*state,
+			  CORE(0) "manipulate # 1 # 3 # 0\ndata:\n0 # 1 # 8\n" /**/
+			  CORE(1) "NI.recv 1\nNI.recv 0\nNI.send 1 1\n",
+			  0);
+
+	assert_fails(run_program(*state, program), EIO, "c1.inst:2: deadlock: core 1 waits");
+	assert_int_equal(((struct rig *)*state)->result.detail, 1);
+	assert_packets(program, 3, 0, 3);
+	npurt_program_destroy(program);
+}
+
 static void test_an_endless_task_times_out_and_delays_nobody(void **state)
 {
 	struct rig *rig = *state;
@@ -235,6 +249,7 @@ int main(void)
 		rig_test(test_blocks_run_side_by_side_and_share_tensors),
 		rig_test(test_cores_share_an_input_of_the_same_size),
 		rig_test(test_a_deadlock_names_every_blocked_core),
+		rig_test(test_a_blocked_core_does_not_block_its_senders),
 		rig_test(test_an_endless_task_times_out_and_delays_nobody),
 	};
 
