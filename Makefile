@@ -2,8 +2,9 @@
 # The front door. Meson builds userspace into build/, and Kbuild builds the driver.
 
 PREFIX ?= /usr/local
+export PREFIX DESTDIR
 
-.PHONY: all run test bench lint install clean tests-built
+.PHONY: all run test bench lint install uninstall deb clean tests-built
 .NOTPARALLEL:
 
 all:
@@ -23,8 +24,13 @@ lint: tests-built
 	@tools/lint
 
 install:
-	@tools/setup/userspace --prefix='$(PREFIX)'
-	meson install -C build
+	@packaging/install
+
+uninstall:
+	@ninja -C build uninstall
+
+deb:
+	@packaging/deb
 
 clean:
 	rm -rf build

@@ -12,6 +12,10 @@ endif
 
 common_args = ['-D_GNU_SOURCE', '-Wshadow', '-Wmissing-prototypes', '-Wstrict-prototypes', '-Wvla',
   '-Wno-missing-field-initializers']
+if meson.is_subproject()
+  # The parent's c_std would apply here too, and its compiler may know newer warnings.
+  common_args += ['--std=gnu11', '-Wno-error']
+endif
 add_project_arguments(common_args, language: 'c')
 add_project_arguments(common_args, language: 'c', native: true)
 if get_option('fuzzers')
@@ -20,23 +24,40 @@ endif
 
 uapi = include_directories('uapi')
 install_subdir('uapi/npu', install_dir: get_option('includedir'))
-install_headers('uapi/drm/npu_accel.h', subdir: 'drm')
+install_headers('uapi/drm/npu_accel.h', 'uapi/drm/npu_coredump.h', subdir: 'drm')
 
-json = dependency('json-c', include_type: 'system')
 libdrm = dependency('libdrm', include_type: 'system')
 libm = meson.get_compiler('c').find_library('m')
-libpci = dependency('libpci')
 threads = dependency('threads')
 yaml = dependency('yaml-0.1')
-zlib = dependency('zlib')
 
 subdir('tools/dpu-embed')
 subdir('qemu-device/model')
 subdir('libnpurt')
-subdir('tools/npuctl')
-if host_machine.cpu_family() == 'x86_64'
-  subdir('tools/vm')
+
+if get_option('tools').disable_auto_if(meson.is_subproject()).allowed()
+  json = dependency('json-c', include_type: 'system')
+  libpci = dependency('libpci')
+  zlib = dependency('zlib')
+
+  # What is installed finds its parts by relative paths, so that the prefix can move.
+  relative = [find_program('realpath'), '--canonicalize-missing', '--no-symlinks', '--relative-to']
+  bindir = get_option('prefix') / get_option('bindir')
+  libdir = get_option('prefix') / get_option('libdir')
+  tools_rpath = ''
+  if get_option('rpath')
+    tools_rpath = '$ORIGIN' / run_command(relative, bindir, libdir, check: true).stdout().strip()
+  endif
+
+  subdir('libnpurt/examples')
+  subdir('tools/npuctl')
+  has_vm = host_machine.cpu_family() == 'x86_64'
+  if has_vm
+    subdir('tools/vm')
+  endif
+  subdir('packaging')
 endif
+
 if get_option('tests')
   subdir('tests')
 endif

@@ -23,12 +23,17 @@ npurt_lib = library('npurt', npurt_sources,
   include_directories: [npurt_includes, uapi],
   dependencies: [model, libdrm, libm, yaml],
   gnu_symbol_visibility: 'hidden',
+  link_args: '-Wl,--version-script=' + meson.current_source_dir() / 'libnpurt.map',
+  link_depends: 'libnpurt.map',
   version: meson.project_version(),
+  soversion: 0,
   install: true)
 
-npurt = declare_dependency(link_with: npurt_lib, include_directories: [npurt_includes, uapi])
+# <drm/npu_accel.h> includes one of libdrm's headers.
+npurt = declare_dependency(link_with: npurt_lib,
+  include_directories: [npurt_includes, uapi],
+  dependencies: libdrm.partial_dependency(compile_args: true))
+meson.override_dependency('npurt', npurt)
 
-install_headers('include/npurt.h', 'include/npurt-mesh.h', 'include/npurt-trace.h', 'include/npurt-physical.h')
+install_subdir('include', install_dir: get_option('includedir'), strip_directory: true)
 import('pkgconfig').generate(npurt_lib, description: 'Runtime for the NPU and its simulator')
-
-subdir('examples')

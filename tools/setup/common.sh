@@ -12,9 +12,15 @@ PATH=$PATH:/usr/sbin:/sbin
 
 setup=$(dirname "$(realpath "${BASH_SOURCE[0]}")")
 top=$(realpath "$setup/../..")
+# An installed copy has nothing to build, and keeps what was built among its other files.
 # shellcheck disable=SC2034 # for the scripts that source this file
-build=$top/build
-cache=$(realpath -m "${NPU_CACHE:-${XDG_CACHE_HOME:-$HOME/.cache}/npurt}")
+if [[ -e $top/meson.build ]]; then
+	installed=false build=$top/build
+else
+	installed=true build=$top
+fi
+cache=${XDG_CACHE_HOME:-~/.cache}
+cache=$(realpath -m "${NPU_CACHE:-$cache/npurt}")
 
 say() {
 	printf 'npurt: %s\n' "$*" >&2
@@ -78,13 +84,14 @@ scratch() {
 }
 
 # copy_changed DIR FILE...: copy into DIR, leaving equal files' times alone.
+# The copies can be written, even if the originals are in a read-only prefix.
 copy_changed() {
 	local dir=$1 file
 	shift
 
 	mkdir -p "$dir"
 	for file; do
-		cmp -s "$file" "$dir/${file##*/}" || cp "$file" "$dir/"
+		cmp -s "$file" "$dir/${file##*/}" || cp --no-preserve=mode "$file" "$dir/"
 	done
 }
 
@@ -105,6 +112,7 @@ mirror() {
 
 # apt_open DIR "TYPE SUITE"...: fetch those suites' lists into DIR, for
 # private_apt. The machine's own apt state is neither needed nor changed.
+# The packages are for $apt_arch, or else for the guest.
 apt_open() {
 	local entry suite uri keyring=/usr/share/keyrings/debian-archive-keyring.gpg
 
@@ -132,6 +140,7 @@ private_apt() {
 		-o "Dir::State::lists=$apt_dir/lists" \
 		-o "Dir::State::status=$apt_dir/status" \
 		-o "Dir::Cache=$apt_dir/cache" \
+		-o "APT::Architecture=${apt_arch:-amd64}" -o "APT::Architectures=${apt_arch:-amd64}" \
 		-o "APT::Sandbox::User=$(id -un)" -o Acquire::Retries=3 "${@:2}"
 }
 

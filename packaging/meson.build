@@ -1,0 +1,30 @@
+# SPDX-License-Identifier: MIT
+install_data('70-npu.rules', install_dir: 'lib/udev/rules.d')
+
+completions = get_option('datadir') / 'bash-completion/completions'
+install_data('completion.sh', rename: 'npuctl', install_dir: completions)
+
+manuals = {}
+# An instrumented npuctl is not for installing, and may not run on its own.
+if meson.can_run_host_binaries() and get_option('b_sanitize') == 'none' and not get_option('fuzzers')
+  manuals += {'npuctl': [npuctl, 'run, check and decode programs for the NPU']}
+endif
+if has_vm
+  manuals += {'npu-vm': [files('../tools/npu-vm'), 'run a command in a guest that has the NPU']}
+  install_symlink('npu-vm', pointing_to: 'npuctl', install_dir: completions)
+endif
+
+foreach name, manual : manuals
+  help = custom_target(output: name + '.help', command: [manual[0], '--help'], capture: true)
+  custom_target(output: name + '.1',
+    input: ['manual.awk', help, '../Documentation' / name + '.md'],
+    command: [find_program('awk'), '-v', 'name=' + name, '-v', 'summary=' + manual[1],
+      '-v', 'version=' + meson.project_version(), '-f', '@INPUT@'],
+    capture: true,
+    install: true,
+    install_dir: get_option('mandir') / 'man1')
+endforeach
+
+docdir = get_option('datadir') / 'doc/npurt'
+install_subdir('../Documentation', install_dir: docdir, strip_directory: true)
+install_subdir('../libnpurt/examples', install_dir: docdir, exclude_files: 'meson.build')

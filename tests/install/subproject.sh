@@ -1,0 +1,34 @@
+#!/bin/bash
+# SPDX-License-Identifier: MIT
+#
+# The library as a static Meson subproject, under a parent whose options are not ours.
+
+# shellcheck source=tests/install/support/user.sh
+. "$(dirname "$0")/support/user.sh"
+
+test_an_application_builds_with_only_the_librarys_dependencies() {
+	local name
+
+	clone subprojects/npurt
+	cp subprojects/npurt/libnpurt/examples/{schedule.c,mlp.yml} .
+	echo '#include <drm/npu_accel.h>' >ioctls.c
+	cat >meson.build <<-'EOF'
+		project('app', 'c', default_options: ['c_std=c99'])
+		npurt = dependency('npurt', fallback: 'npurt', default_options: ['default_library=static'])
+		executable('app', 'schedule.c', 'ioctls.c', dependencies: npurt)
+	EOF
+	mkdir pkgconfig
+	for name in libdrm yaml-0.1; do
+		cp "$(pkg-config --variable=pcfiledir $name)/$name.pc" pkgconfig/
+	done
+
+	PKG_CONFIG_LIBDIR=$PWD/pkgconfig PKG_CONFIG_PATH='' meson setup --fatal-meson-warnings build
+	ninja -C build
+	[[ ! $(find build -name npuctl -o -name 'libnpurt.so*') ]]
+	mv build/app .
+	rm -rf build subprojects
+	expect 0 env NPURT_DEVICE=sim ./app mlp.yml
+	prints_the_scores stdout
+}
+
+run_tests

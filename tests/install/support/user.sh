@@ -1,0 +1,78 @@
+# SPDX-License-Identifier: MIT
+# shellcheck shell=bash
+#
+# What a new user has and does. Nothing here reaches the checkout's build, except to compare.
+
+# shellcheck source=tests/support/tap.sh
+. "$(dirname "${BASH_SOURCE[0]}")/../../support/tap.sh"
+
+PATH=${PATH//"$top/build/bin:"/}
+unset NPURT_DEVICE PREFIX DESTDIR MAKEFLAGS MAKELEVEL "${!GIT_@}"
+"$top/tools/setup/packages" build install-test || exit
+
+# What the tests of one file share.
+stage=$(mktemp -d)
+trap 'chmod -R u+w "$stage" && rm -rf "$stage"' EXIT
+
+# prepare FUNCTION: ends the file, as a failure, if that fails.
+prepare() {
+	local status
+
+	(
+		set -euo pipefail
+		cd "$stage"
+		"$1"
+	) >"$stage/log" 2>&1 </dev/null
+	status=$?
+	((!status)) || fail "Bail out! $1 failed: $(tail -n 50 "$stage/log")"
+}
+
+# clone DIR: by way of a new repository that holds the working tree, so that neither the
+# checkout's history nor what is not yet committed makes a difference.
+clone() {
+	local origin=$stage/origin.git
+	local -x GIT_CONFIG_GLOBAL=/dev/null
+
+	git init -q --bare "$origin"
+	git -C "$top" --git-dir="$origin" --work-tree=. add --all
+	git -C "$top" --git-dir="$origin" --work-tree=. -c user.name=test -c user.email=test@example.org \
+		commit -qm snapshot
+	git clone -q "file://$origin" "$1"
+	rm -rf "$origin"
+}
+
+# Root becomes a user without privileges who owns root's files, and so keeps the cache.
+as_user() {
+	if ((EUID)); then
+		"$@"
+	else
+		unshare --user --map-user=65534 --map-group=65534 -- "$@"
+	fi
+}
+
+# prints_the_scores FILE: as the checkout's own build of the example does on the sim.
+prints_the_scores() {
+	contains "$1" "was raised"
+	NPURT_DEVICE=sim "$top/build/libnpurt/examples/example-schedule" "$top/libnpurt/examples/mlp.yml" |
+		diff - "$1"
+}
+
+# build_application PREFIX: ./app and ./mlp.yml, from the installed examples.
+build_application() {
+	local flags
+
+	cp "$1"/share/doc/npurt/examples/{schedule.c,mlp.yml} .
+	read -ra flags < <(pkg-config --cflags --libs npurt)
+	cc -o app schedule.c "${flags[@]}"
+	ldd app >libraries
+	contains libraries "libnpurt.so.0 => $1/"
+}
+
+# application_runs PREFIX
+application_runs() {
+	build_application "$1"
+	expect 0 as_user env NPURT_DEVICE=sim ./app mlp.yml
+	prints_the_scores stdout
+	expect 0 as_user "$1/bin/npu-vm" -- env NPURT_DEVICE=/dev/accel/accel0 ./app mlp.yml
+	prints_the_scores stdout
+}
