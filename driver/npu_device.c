@@ -170,34 +170,61 @@ int npu_device_handshake(void __iomem *reg, u32 request)
 	return value ? -ENODEV : 0;
 }
 
-/* Nobody is left to signal a queue with host events, so it is not waited for. */
-static bool npu_device_is_drained(struct npu_device *ndev)
+/* Nobody may be left to signal a queue with host events, so it is not waited for. */
+static bool npu_device_has_fences(struct npu_device *ndev, bool only_running)
 {
+	struct npu_queue *queue;
+
 	guard(npu_device)(ndev);
-	for (unsigned int i = 0; i < ndev->slot_count; i++)
-		if (npu_slot_is_busy(&ndev->slots[i]) && !ndev->slots[i].queue->host_events)
-			return false;
-	return true;
+	list_for_each_entry(queue, &ndev->queues, link)
+		if (npu_queue_has_fences(queue) && (queue->slot || !only_running))
+			return true;
+	return false;
+}
+
+static void npu_device_await_fences(struct npu_device *ndev, bool only_running)
+{
+	bool busy;
+
+	read_poll_timeout(npu_device_has_fences, busy, !busy, NPU_DRAIN_POLL_US,
+			  NPU_DRAIN_TIMEOUT_US, false, ndev, only_running);
 }
 
 /**
- * npu_device_suspend() - Stop the device until npu_device_resume()
+ * npu_device_pause() - Stop the device for a moment, until npu_device_resume()
  * @ndev: The device.
  *
- * The jobs that it has get a moment to end, and the rest wait.
+ * The jobs that it has get some time to end, and the rest wait.
  */
-void npu_device_suspend(struct npu_device *ndev)
+void npu_device_pause(struct npu_device *ndev)
 {
-	bool drained;
-
 	scoped_guard(npu_device, ndev)
 		ndev->draining = true;
-	read_poll_timeout(npu_device_is_drained, drained, drained, NPU_DRAIN_POLL_US,
-			  NPU_DRAIN_TIMEOUT_US, false, ndev);
+	npu_device_await_fences(ndev, true);
 
 	scoped_guard(npu_device, ndev) {
 		npu_device_quiesce(ndev);
 		ndev->draining = false;
+	}
+	cancel_delayed_work_sync(&ndev->watchdog);
+}
+
+/**
+ * npu_device_suspend() - Stop the device until npu_device_resume(), however late
+ * @ndev: The device, to which nobody is submitting.
+ *
+ * A driver that suspends later may wait for a fence, so no job is kept waiting.
+ */
+void npu_device_suspend(struct npu_device *ndev)
+{
+	struct npu_queue *queue;
+
+	npu_device_await_fences(ndev, false);
+	scoped_guard(npu_device, ndev) {
+		npu_device_quiesce(ndev);
+		list_for_each_entry(queue, &ndev->queues, link)
+			if (npu_queue_has_fences(queue))
+				npu_queue_kill(queue, DRM_NPU_STATUS_RESET);
 	}
 	cancel_delayed_work_sync(&ndev->watchdog);
 }

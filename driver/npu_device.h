@@ -102,8 +102,17 @@ static inline void npu_device_unlock(struct npu_device *ndev, bool cookie)
 DEFINE_LOCK_GUARD_1(npu_device, struct npu_device, _T->cookie = npu_device_lock(_T->lock),
 		    npu_device_unlock(_T->lock, _T->cookie), bool cookie)
 
+/* Lets others have the lock, between one slot and the next. */
+static inline void npu_device_relax(struct npu_device *ndev)
+{
+	mutex_unlock(&ndev->lock);
+	cond_resched();
+	mutex_lock(&ndev->lock);
+}
+
 int npu_device_init(struct npu_device *ndev);
 void npu_device_retire(struct npu_device *ndev);
+void npu_device_pause(struct npu_device *ndev);
 void npu_device_suspend(struct npu_device *ndev);
 void npu_device_isolate(struct npu_device *ndev);
 bool npu_device_resume(struct npu_device *ndev, bool reset);

@@ -27,6 +27,7 @@
 
 #include <linux/module.h>
 #include <linux/pci.h>
+#include <linux/pm_runtime.h>
 #include <linux/uaccess.h>
 
 #include <drm/drm_accel.h>
@@ -208,14 +209,17 @@ static pci_ers_result_t npu_error_slot_reset(struct pci_dev *pdev)
 								PCI_ERS_RESULT_DISCONNECT;
 }
 
+/* The reset of a whole bus wakes nobody, and no submit may start the device in the middle of it. */
 static void npu_reset_prepare(struct pci_dev *pdev)
 {
-	npu_device_suspend(pci_get_drvdata(pdev));
+	pm_runtime_get_sync(&pdev->dev);
+	npu_device_pause(pci_get_drvdata(pdev));
 }
 
 static void npu_reset_done(struct pci_dev *pdev)
 {
 	npu_device_resume(pci_get_drvdata(pdev), false);
+	npu_pm_put(pci_get_drvdata(pdev));
 }
 
 static const struct pci_error_handlers npu_error_handlers = {

@@ -14,12 +14,16 @@
  * struct npu_file - What an open file holds
  * @vms: Its address spaces, by id.
  * @queues: Its queues, by id.
- * @busy_ns: How long its jobs have run. The device's lock protects this.
- * @cycles: Their estimated cycles. Likewise.
+ * @borrowed_slots: How many slots its default queues hold.
+ * @busy_ns: How long its jobs have run.
+ * @cycles: Their estimated cycles.
+ *
+ * The device's lock protects the last three.
  */
 struct npu_file {
 	struct xarray vms;
 	struct xarray queues;
+	unsigned int borrowed_slots;
 	u64 busy_ns;
 	u64 cycles;
 };

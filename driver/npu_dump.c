@@ -56,11 +56,12 @@ void npu_dump_init(struct npu_dump *dump)
 }
 
 /**
- * npu_dump_capture() - Start a devcoredump, unless one has just been started
+ * npu_dump_begin() - Start a devcoredump, unless another is on its way
  * @queue: A queue that has been killed, and still holds its slot.
- * @flags: As in struct npu_coredump.
+ *
+ * Return: Whether to go on to npu_dump_commit().
  */
-void npu_dump_capture(struct npu_queue *queue, u32 flags)
+bool npu_dump_begin(struct npu_queue *queue)
 {
 	struct npu_device *ndev = queue->ndev;
 	struct npu_dump *dump = &ndev->dump;
@@ -69,13 +70,12 @@ void npu_dump_capture(struct npu_queue *queue, u32 flags)
 	lockdep_assert_held(&ndev->lock);
 
 	if (dump->busy)
-		return;
+		return false;
 	dump->busy = true;
 	dump->vm = NULL;
 	*header = (struct npu_coredump){
 		.magic = NPU_COREDUMP_MAGIC,
 		.size = cpu_to_le32(sizeof(*header)),
-		.flags = cpu_to_le32(flags),
 		.hw_queue = cpu_to_le32(npu_slot_index(queue->slot)),
 		.pid = cpu_to_le32(queue->pid),
 		.status = cpu_to_le32(queue->cause.status),
@@ -100,5 +100,11 @@ void npu_dump_capture(struct npu_queue *queue, u32 flags)
 		header->job_size = cpu_to_le32(job->size);
 		dump->vm = npu_vm_get(job->vm);
 	}
+	return true;
+}
+
+void npu_dump_commit(struct npu_dump *dump, u32 flags)
+{
+	dump->header.flags = cpu_to_le32(flags);
 	queue_work(npu_release_wq, &dump->work);
 }

@@ -23,6 +23,7 @@ struct npu_dump {
 };
 
 void npu_dump_init(struct npu_dump *dump);
-void npu_dump_capture(struct npu_queue *queue, u32 flags);
+bool npu_dump_begin(struct npu_queue *queue);
+void npu_dump_commit(struct npu_dump *dump, u32 flags);
 
 #endif /* NPU_DUMP_H */

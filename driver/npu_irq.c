@@ -33,15 +33,20 @@ void npu_irq_unmask(struct npu_device *ndev)
 static irqreturn_t npu_irq_thread(int irq, void *data)
 {
 	struct npu_device *ndev = data;
-	u64 pending;
+	u64 pending, left;
 
 	guard(npu_device)(ndev);
 	pending = ndev->state == NPU_RUNNING ? npu_irq_pending(ndev) : 0;
-	for (; pending && ndev->state == NPU_RUNNING; pending &= pending - 1)
-		npu_slot_service(&ndev->slots[__ffs64(pending)]);
+	for (left = pending; left && ndev->state == NPU_RUNNING;) {
+		npu_slot_service(&ndev->slots[__ffs64(left)]);
+		left &= left - 1;
+		if (left)
+			npu_device_relax(ndev);
+	}
 	if (ndev->state == NPU_RUNNING)
 		npu_irq_unmask(ndev);
-	return IRQ_HANDLED;
+	/* So that the core notices a device that interrupts for nothing. The watchdog carries on. */
+	return IRQ_RETVAL(pending);
 }
 
 static irqreturn_t npu_irq_message(int irq, void *data)

@@ -45,8 +45,7 @@ u32 npu_queue_default_budget_ms(void)
 /* Whoever gives a queue a need for the device has already woken it. */
 static void npu_queue_update_power(struct npu_queue *queue)
 {
-	bool needed = !npu_queue_is_dead(queue) &&
-		      (queue->host_events || queue->retired != queue->submitted);
+	bool needed = queue->host_events ? !npu_queue_is_dead(queue) : npu_queue_has_fences(queue);
 
 	if (needed && !queue->powered)
 		npu_pm_get(queue->ndev);
@@ -213,6 +212,8 @@ static void npu_queue_close(struct npu_queue *queue)
 {
 	scoped_guard(npu_device, queue->ndev)
 		npu_queue_kill(queue, DRM_NPU_STATUS_CANCELLED);
+	/* If it lingers, that is for jobs, which are counted. */
+	npu_user_uncharge(queue->user, NPU_QUEUES, 1);
 	npu_queue_put(queue);
 }
 
@@ -315,7 +316,7 @@ static int npu_queue_configure(struct npu_queue *queue, const struct drm_npu_que
 	return ret;
 }
 
-/* A quarter of the slots stay with the queues whose fences must make progress. */
+/* A user may keep half of the slots. A quarter stay with the queues that have fences. */
 static bool npu_queue_can_keep_slot(const struct npu_queue *queue)
 {
 	struct npu_device *ndev = queue->ndev;
@@ -328,7 +329,7 @@ static bool npu_queue_can_keep_slot(const struct npu_queue *queue)
 			own += other->user == queue->user;
 		}
 	}
-	return own < READ_ONCE(max_host_queues) &&
+	return own < min(READ_ONCE(max_host_queues), ndev->slot_count / 2) &&
 	       all < ndev->slot_count - DIV_ROUND_UP(ndev->slot_count, 4);
 }
 
@@ -383,7 +384,7 @@ int npu_ioctl_queue_create(struct drm_device *drm, void *data, struct drm_file *
 	if (!queue)
 		return -ENOMEM;
 
-	ret = npu_queue_configure(queue, args);
+	ret = npu_queue_configure(queue, args) ?: npu_user_charge(queue->user, NPU_QUEUES, 1);
 	if (ret) {
 		npu_queue_put(queue);
 		return ret;

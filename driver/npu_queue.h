@@ -49,6 +49,7 @@ struct npu_job;
  *	on a dead queue.
  * @cause: What killed it, or zeros.
  * @has_news: Waiters have yet to be told of a change.
+ * @flooding: It raised too many events between the last two looks.
  * @powered: It holds a runtime PM reference.
  * @jobs: Those after @retired.
  * @results: Of the jobs last completed.
@@ -85,6 +86,7 @@ struct npu_queue {
 	u64 retired;
 	struct drm_npu_result cause;
 	bool has_news;
+	bool flooding;
 	bool powered;
 	struct npu_job *jobs[NPU_MAX_PENDING_JOBS];
 	struct drm_npu_result results[NPU_MAX_PENDING_JOBS];
@@ -95,6 +97,13 @@ struct npu_queue {
 static inline bool npu_queue_is_dead(const struct npu_queue *queue)
 {
 	return READ_ONCE(queue->cause.status) != DRM_NPU_STATUS_OK;
+}
+
+/* Whether it has fences that only the device can signal. Needs the device's lock. */
+static inline bool npu_queue_has_fences(const struct npu_queue *queue)
+{
+	return !queue->host_events && !npu_queue_is_dead(queue) &&
+	       queue->retired != queue->submitted;
 }
 
 static inline struct npu_job **npu_queue_job(struct npu_queue *queue, u64 seqno)

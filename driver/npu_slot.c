@@ -21,7 +21,7 @@
 /* A full ring would look empty, so it has room to spare. */
 #define NPU_RING_CALLS (2 * NPU_MAX_PENDING_JOBS)
 
-#define NPU_IRQ_ENDS (NPU_IRQ_ERROR | NPU_IRQ_RESULT)
+#define NPU_IRQ_USED (NPU_IRQ_ERROR | NPU_IRQ_EVENT | NPU_IRQ_RESULT)
 /* More groups of events than this in one interrupt is a flood. */
 #define NPU_EVENT_FLOOD 64
 
@@ -75,11 +75,11 @@ int npu_slot_reset(struct npu_slot *slot)
 
 	slot->issued = 0;
 	slot->reaped = 0;
-	slot->flooded = false;
+	slot->masked = false;
 	npu_slot_watch_next_job(slot);
 	lo_hi_writeq(slot->dma, slot->regs + NPU_REG_CQ_BASE_LO);
 	writel(sizeof(slot->memory->ring), slot->regs + NPU_REG_CQ_SIZE);
-	writel(NPU_IRQ_ENDS | NPU_IRQ_EVENT, slot->regs + NPU_REG_IRQ_ENABLE);
+	writel(NPU_IRQ_USED, slot->regs + NPU_REG_IRQ_ENABLE);
 	/* On some buses, a device that has lost its BARs reads as zeros. */
 	return readl(slot->regs + NPU_REG_CQ_SIZE) == sizeof(slot->memory->ring) ? 0 : -EIO;
 }
@@ -107,12 +107,23 @@ static void npu_slot_write_call(struct npu_slot *slot, const struct npu_job *job
 	slot->issued++;
 }
 
+/* Events are slow to read, so a queue that floods them is left to the watchdog. */
+static void npu_slot_update_mask(struct npu_slot *slot)
+{
+	bool masked = slot->queue->flooding;
+
+	if (masked != slot->masked)
+		writel(masked ? 0 : NPU_IRQ_USED, slot->regs + NPU_REG_IRQ_ENABLE);
+	slot->masked = masked;
+}
+
 static void npu_slot_issue(struct npu_slot *slot)
 {
 	struct npu_queue *queue = slot->queue;
 
 	if (queue->issued == queue->ready || slot->ndev->draining)
 		return;
+	npu_slot_update_mask(slot);
 	while (queue->issued != queue->ready)
 		npu_slot_write_call(slot, *npu_queue_job(queue, ++queue->issued));
 
@@ -123,28 +134,37 @@ static void npu_slot_issue(struct npu_slot *slot)
 }
 
 /*
- * A job keeps its slot to its end, so one client's long jobs must not get them all: a file
- * may borrow half, and a user three quarters. Queues with host events have their own cap.
+ * A queue keeps its slot until the jobs in the ring have ended, so one client's long jobs must
+ * not get them all: a user may hold three quarters, and a file may borrow half. Whatever else it
+ * holds, a user may always borrow one, as fences have to make progress.
  */
-static bool npu_slot_is_within_share(const struct npu_queue *queue)
+static bool npu_slot_user_is_sated(const struct npu_queue *queue)
 {
 	const struct npu_device *ndev = queue->ndev;
-	unsigned int by_file = 0, by_user = 0;
+	unsigned int held = 0, borrowed = 0;
 
-	for (unsigned int i = 0; !queue->host_events && i < ndev->slot_count; i++) {
+	for (unsigned int i = 0; i < ndev->slot_count; i++) {
 		const struct npu_queue *holder = ndev->slots[i].queue;
 
-		if (holder && !holder->host_events) {
-			by_file += holder->file == queue->file;
-			by_user += holder->user == queue->user;
+		if (holder && holder->user == queue->user) {
+			held++;
+			borrowed += !holder->host_events;
 		}
 	}
-	return !by_user || (by_file < ndev->slot_count / 2 && by_user < ndev->slot_count * 3 / 4);
+	return borrowed && held >= ndev->slot_count * 3 / 4;
+}
+
+static bool npu_slot_file_is_sated(const struct npu_queue *queue)
+{
+	return !queue->host_events &&
+	       queue->file->borrowed_slots >= max(queue->ndev->slot_count / 2, 1U);
 }
 
 void npu_slot_serve_waiters(struct npu_device *ndev)
 {
 	struct npu_queue *queue, *next;
+	/* A long line is mostly one user's. */
+	struct npu_user *sated = NULL;
 
 	lockdep_assert_held(&ndev->lock);
 
@@ -154,8 +174,12 @@ void npu_slot_serve_waiters(struct npu_device *ndev)
 
 		if (!slot || ndev->state != NPU_RUNNING || ndev->draining)
 			return;
-		if (!npu_slot_is_within_share(queue))
+		if (queue->user == sated || npu_slot_file_is_sated(queue))
 			continue;
+		if (npu_slot_user_is_sated(queue)) {
+			sated = queue->user;
+			continue;
+		}
 
 		/* Such a queue's jobs do not clear the events that the last user left. */
 		if (queue->host_events && slot->issued && npu_slot_reset(slot)) {
@@ -166,6 +190,7 @@ void npu_slot_serve_waiters(struct npu_device *ndev)
 		list_del_init(&queue->waiter_link);
 		list_del(&slot->link);
 		slot->queue = queue;
+		queue->file->borrowed_slots += !queue->host_events;
 		WRITE_ONCE(queue->slot, slot);
 		npu_slot_issue(slot);
 		if (queue->host_events)
@@ -175,6 +200,7 @@ void npu_slot_serve_waiters(struct npu_device *ndev)
 
 static void npu_slot_release(struct npu_slot *slot)
 {
+	slot->queue->file->borrowed_slots -= !slot->queue->host_events;
 	WRITE_ONCE(slot->queue->slot, NULL);
 	slot->queue = NULL;
 	list_add(&slot->link, &slot->ndev->free_slots);
@@ -219,16 +245,17 @@ static bool npu_slot_is_to_blame(const struct drm_npu_result *cause)
 static bool npu_slot_stop(struct npu_slot *slot)
 {
 	struct npu_queue *queue = slot->queue;
+	bool dumping = false, stopped;
 
 	if (npu_slot_is_to_blame(&queue->cause)) {
 		drm_notice(&slot->ndev->drm, "hardware queue %u failed a job of %s[%d]\n",
 			   npu_slot_index(slot), queue->comm, queue->pid);
-		npu_dump_capture(queue, 0);
+		dumping = npu_dump_begin(queue);
 	}
-	if (!npu_slot_reset(slot))
-		return true;
-	npu_dump_capture(queue, NPU_COREDUMP_IGNORED_RESET);
-	return false;
+	stopped = !npu_slot_reset(slot);
+	if (dumping || (!stopped && npu_dump_begin(queue)))
+		npu_dump_commit(&slot->ndev->dump, stopped ? 0 : NPU_COREDUMP_IGNORED_RESET);
+	return stopped;
 }
 
 /**
@@ -272,15 +299,6 @@ static unsigned int npu_slot_collect_events(struct npu_slot *slot)
 	return groups;
 }
 
-/* While a job floods, its events cause no interrupt, and wait for the watchdog or its end. */
-static void npu_slot_set_flooded(struct npu_slot *slot, bool flooded)
-{
-	if (flooded != slot->flooded)
-		writel(NPU_IRQ_ENDS | (flooded ? 0 : NPU_IRQ_EVENT),
-		       slot->regs + NPU_REG_IRQ_ENABLE);
-	slot->flooded = flooded;
-}
-
 static struct drm_npu_result npu_slot_read_result(const struct npu_result *from)
 {
 	struct drm_npu_result result = {
@@ -312,27 +330,52 @@ static void npu_slot_charge(struct npu_slot *slot, const struct drm_npu_result *
 	npu_slot_watch_next_job(slot);
 }
 
-/* Returns false, with the cause, if the queue has to be killed. */
-static bool npu_slot_reap(struct npu_slot *slot, struct drm_npu_result *cause)
+static const struct npu_result *npu_slot_result(const struct npu_slot *slot, u64 call)
 {
-	for (; slot->reaped != slot->issued; slot->reaped++) {
-		const struct npu_result *from =
-			&slot->memory->results[slot->reaped % NPU_MAX_PENDING_JOBS];
-		u64 seqno = le64_to_cpu(READ_ONCE(from->seqno));
-		struct drm_npu_result result;
+	return &slot->memory->results[call % NPU_MAX_PENDING_JOBS];
+}
 
-		if (seqno != slot->reaped + 1)
-			return !seqno;
+/**
+ * struct npu_harvest - The results that a slot has ready
+ * @end: The call after the last of them.
+ * @raised: Some of their jobs raised events.
+ * @garbled: The next result has been written too, with a wrong number.
+ */
+struct npu_harvest {
+	u64 end;
+	bool raised;
+	bool garbled;
+};
 
+static struct npu_harvest npu_slot_survey(const struct npu_slot *slot)
+{
+	struct npu_harvest harvest = { .end = slot->reaped };
+
+	for (; harvest.end != slot->issued; harvest.end++) {
+		const struct npu_result *result = npu_slot_result(slot, harvest.end);
+		u64 seqno = le64_to_cpu(READ_ONCE(result->seqno));
+
+		if (seqno != harvest.end + 1) {
+			harvest.garbled = seqno;
+			break;
+		}
 		/* The device writes the number last. */
 		dma_rmb();
-		result = npu_slot_read_result(from);
+		harvest.raised |= le16_to_cpu(result->flags) & NPU_RESULT_RAISED;
+	}
+	return harvest;
+}
+
+/* Returns false if a job has failed, and so killed the queue. */
+static bool npu_slot_reap(struct npu_slot *slot, u64 end)
+{
+	for (; slot->reaped != end; slot->reaped++) {
+		struct drm_npu_result result =
+			npu_slot_read_result(npu_slot_result(slot, slot->reaped));
+
 		npu_slot_charge(slot, &result);
-		/* The result can overtake the interrupt for the job's events. */
-		if (le16_to_cpu(from->flags) & NPU_RESULT_RAISED)
-			npu_slot_collect_events(slot);
 		if (result.status == DRM_NPU_STATUS_FAULT) {
-			*cause = result;
+			npu_queue_kill_with(slot->queue, &result);
 			return false;
 		}
 		npu_queue_complete(slot->queue, &result);
@@ -346,10 +389,9 @@ static bool npu_slot_reap(struct npu_slot *slot, struct drm_npu_result *cause)
  */
 void npu_slot_service(struct npu_slot *slot)
 {
-	struct drm_npu_result cause = { .status = DRM_NPU_STATUS_HUNG };
 	u32 status = readl(slot->regs + NPU_REG_IRQ_STATUS);
 	struct npu_queue *queue = slot->queue;
-	bool flooded;
+	struct npu_harvest harvest;
 
 	lockdep_assert_held(&slot->ndev->lock);
 
@@ -362,13 +404,19 @@ void npu_slot_service(struct npu_slot *slot)
 	if (!queue)
 		return;
 
-	flooded = status & NPU_IRQ_EVENT && npu_slot_collect_events(slot) > NPU_EVENT_FLOOD;
+	/* A result can overtake the interrupt for its job's events. */
+	harvest = npu_slot_survey(slot);
+	queue->flooding = (status & NPU_IRQ_EVENT || harvest.raised) &&
+			  npu_slot_collect_events(slot) > NPU_EVENT_FLOOD;
+	if (!npu_slot_reap(slot, harvest.end))
+		return;
+
 	/* An error that no result explains is the device's own. */
-	if (!npu_slot_reap(slot, &cause) || status & NPU_IRQ_ERROR) {
-		npu_queue_kill_with(queue, &cause);
+	if (harvest.garbled || status & NPU_IRQ_ERROR) {
+		npu_queue_kill(queue, DRM_NPU_STATUS_HUNG);
 		return;
 	}
-	npu_slot_set_flooded(slot, flooded && npu_slot_is_busy(slot));
+	npu_slot_update_mask(slot);
 	npu_queue_notify(queue);
 	npu_slot_schedule(queue);
 }

@@ -20,8 +20,9 @@ struct npu_slot_memory;
  * @queue: The user's queue that holds it.
  * @issued: How many calls have been written since its reset.
  * @reaped: How many of their results have been read.
- * @flooded: Its event interrupt is masked.
+ * @masked: Its interrupts are.
  * @progress: NPU_REG_PROGRESS when the watchdog last looked.
+ * @weight: Its share of the device's time in that round, or 0 if it made none.
  * @idle_checks: How many times running the watchdog has seen none.
  * @job_seen: The watchdog has seen the current job make progress.
  * @job_ns: How long it reckons that job has run.
@@ -35,8 +36,9 @@ struct npu_slot {
 	struct npu_queue *queue;
 	u64 issued;
 	u64 reaped;
-	bool flooded;
+	bool masked;
 	u32 progress;
+	unsigned int weight;
 	unsigned int idle_checks;
 	bool job_seen;
 	u64 job_ns;

@@ -23,6 +23,10 @@ static unsigned int max_tables = 65536;
 module_param(max_tables, uint, 0644);
 MODULE_PARM_DESC(max_tables, "Page tables for each user (default 65536)");
 
+static unsigned int max_queues = 1024;
+module_param(max_queues, uint, 0644);
+MODULE_PARM_DESC(max_queues, "Queues for each user (default 1024)");
+
 static unsigned int max_jobs = 16384;
 module_param(max_jobs, uint, 0644);
 MODULE_PARM_DESC(max_jobs, "Unfinished jobs for each user (default 16384)");
@@ -89,6 +93,8 @@ static u64 npu_user_limit(enum npu_resource resource)
 		return READ_ONCE(max_bindings);
 	case NPU_TABLES:
 		return READ_ONCE(max_tables);
+	case NPU_QUEUES:
+		return READ_ONCE(max_queues);
 	default:
 		return READ_ONCE(max_jobs);
 	}
@@ -115,7 +121,7 @@ static int npu_users_show(struct seq_file *m, void *unused)
 {
 	struct npu_user *user;
 
-	seq_puts(m, "uid\tpages\tbindings\ttables\tjobs\n");
+	seq_puts(m, "uid\tpages\tbindings\ttables\tqueues\tjobs\n");
 	guard(mutex)(&npu_users_lock);
 	list_for_each_entry(user, &npu_users, link) {
 		seq_printf(m, "%u", from_kuid_munged(seq_user_ns(m), user->uid));

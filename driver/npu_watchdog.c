@@ -29,27 +29,24 @@ static unsigned int hang_ms = 5000;
 module_param(hang_ms, uint, 0644);
 MODULE_PARM_DESC(hang_ms, "How long a busy hardware queue may make no progress (default 5000)");
 
-static unsigned int npu_watchdog_weight(const struct npu_slot *slot)
-{
-	return npu_slot_is_busy(slot) ? BIT(slot->queue->priority) : 0;
-}
-
-/* Waiting for the host is no hang. */
-static bool npu_watchdog_sees_progress(struct npu_slot *slot)
+/* Returns the slot's weight among those that had the device's time in this round. */
+static unsigned int npu_watchdog_measure(struct npu_slot *slot)
 {
 	u32 before = slot->progress;
 
-	slot->progress = readl(slot->regs + NPU_REG_PROGRESS);
-	return slot->progress != before ||
-	       (slot->queue->host_events &&
-		readl(slot->regs + NPU_REG_STATUS) & NPU_STATUS_BLOCKED);
+	slot->weight = 0;
+	if (npu_slot_is_busy(slot)) {
+		slot->progress = readl(slot->regs + NPU_REG_PROGRESS);
+		if (slot->progress != before)
+			slot->weight = BIT(slot->queue->priority);
+	}
+	return slot->weight;
 }
 
 /* Only a job that was there in the last round too has had a whole round's share. */
 static void npu_watchdog_reckon(struct npu_slot *slot, unsigned int all_weights)
 {
-	u32 share_ns = NPU_WATCHDOG_PERIOD_MS * NSEC_PER_MSEC / all_weights *
-		       npu_watchdog_weight(slot);
+	u32 share_ns = NPU_WATCHDOG_PERIOD_MS * NSEC_PER_MSEC / all_weights * slot->weight;
 
 	if (slot->job_seen && !slot->queue->host_events) {
 		slot->job_ns += share_ns;
@@ -58,15 +55,21 @@ static void npu_watchdog_reckon(struct npu_slot *slot, unsigned int all_weights)
 	slot->job_seen = true;
 }
 
+static bool npu_watchdog_waits_for_host(const struct npu_slot *slot)
+{
+	return slot->queue->host_events && readl(slot->regs + NPU_REG_STATUS) & NPU_STATUS_BLOCKED;
+}
+
 static bool npu_watchdog_is_hung(struct npu_slot *slot, unsigned int all_weights)
 {
 	unsigned int patience_ms = READ_ONCE(hang_ms);
 
-	if (!npu_watchdog_sees_progress(slot))
+	if (!slot->weight && !npu_watchdog_waits_for_host(slot))
 		return ++slot->idle_checks > patience_ms / NPU_WATCHDOG_PERIOD_MS;
 
 	slot->idle_checks = 0;
-	npu_watchdog_reckon(slot, all_weights);
+	if (slot->weight)
+		npu_watchdog_reckon(slot, all_weights);
 	return slot->job_ns >
 	       NPU_BUDGET_SLACK * slot->queue->budget_ns + (u64)patience_ms * NSEC_PER_MSEC;
 }
@@ -74,24 +77,26 @@ static bool npu_watchdog_is_hung(struct npu_slot *slot, unsigned int all_weights
 static void npu_watchdog_work(struct work_struct *work)
 {
 	struct npu_device *ndev = container_of(work, struct npu_device, watchdog.work);
+	struct npu_slot *slot, *end = ndev->slots + ndev->slot_count;
 	unsigned int all_weights = 0;
 
 	guard(npu_device)(ndev);
-	for (unsigned int i = 0; i < ndev->slot_count; i++)
-		if (npu_slot_is_busy(&ndev->slots[i]))
-			npu_slot_service(&ndev->slots[i]);
+	for (slot = ndev->slots; slot != end; slot++) {
+		if (npu_slot_is_busy(slot)) {
+			npu_slot_service(slot);
+			npu_device_relax(ndev);
+		}
+	}
 
-	for (unsigned int i = 0; i < ndev->slot_count; i++)
-		all_weights += npu_watchdog_weight(&ndev->slots[i]);
-	if (!all_weights)
-		return;
-
-	npu_watchdog_arm(ndev);
-	for (unsigned int i = 0; i < ndev->slot_count; i++) {
-		struct npu_slot *slot = &ndev->slots[i];
-
-		if (npu_slot_is_busy(slot) && npu_watchdog_is_hung(slot, all_weights))
+	for (slot = ndev->slots; slot != end; slot++)
+		all_weights += npu_watchdog_measure(slot);
+	for (slot = ndev->slots; slot != end; slot++) {
+		if (!npu_slot_is_busy(slot))
+			continue;
+		if (npu_watchdog_is_hung(slot, all_weights))
 			npu_queue_kill(slot->queue, DRM_NPU_STATUS_HUNG);
+		else
+			npu_watchdog_arm(ndev);
 	}
 }
 

@@ -17,8 +17,9 @@
 #define PARAMETERS "/sys/module/npu/parameters/"
 #define INJECTION "\"path\": \"npu0\", \"property\": \"inject-%s\""
 
-static const char *const parameters[] = { "hang_ms",	"max_bindings",	   "max_jobs",
-					  "max_tables", "max_host_queues", "max_pinned_mb" };
+static const char *const parameters[] = { "hang_ms",	  "max_bindings", "max_jobs",
+					  "max_queues",	  "max_tables",	  "max_host_queues",
+					  "max_pinned_mb" };
 static unsigned int at_start[sizeof(parameters) / sizeof(parameters[0])];
 
 int64_t deadline(int timeout_ms)
@@ -162,7 +163,7 @@ bool has_fired(const char *fault)
 bool nothing_is_held(void)
 {
 	return !strcmp(read_text("/sys/kernel/debug/npu/users"),
-		       "uid\tpages\tbindings\ttables\tjobs\n");
+		       "uid\tpages\tbindings\ttables\tqueues\tjobs\n");
 }
 
 __attribute__((__constructor__)) static void save_parameters(void)

@@ -6,7 +6,7 @@
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
-#include <sys/wait.h>
+#include <string.h>
 
 #include "random.h"
 #include "worker.h"
@@ -64,6 +64,27 @@ static bool strike(size_t kind)
 	return eventually(has_fired(blows[kind].name));
 }
 
+static unsigned long count_of(const char *name)
+{
+	size_t kind = 0;
+
+	while (strcmp(blows[kind].name, name) != 0)
+		kind++;
+	return blows[kind].count;
+}
+
+/* A fault costs one job, and a reset of the device one job of each worker. */
+static bool failures_have_causes(void)
+{
+	unsigned long faulted = tally->jobs[DRM_NPU_STATUS_FAULT], aborts = count_of("abort-dma");
+
+	return faulted <= aborts &&
+	       faulted + tally->jobs[DRM_NPU_STATUS_HUNG] <=
+		       aborts + count_of("hang") + count_of("bad-seqno") &&
+	       tally->jobs[DRM_NPU_STATUS_RESET] <=
+		       WORKERS * (count_of("ignore-reset") + count_of("function-reset"));
+}
+
 static bool check(int number, bool ok, const char *what)
 {
 	printf("%s %d - %s\n", ok ? "ok" : "not ok", number, what);
@@ -105,7 +126,8 @@ int main(int argc, char **argv)
 
 	printf("1..3\n");
 	report(seed);
-	ok = check(1, !tally->wrong, "every byte and every status was right");
+	ok = check(1, !tally->wrong && failures_have_causes(),
+		   "every byte was right, and no job failed without a cause");
 	ok &= check(2, alive && !tally->unplugged, "every blow landed, and work never stopped");
 	ok &= check(3, eventually(nothing_is_held()), "nothing was leaked");
 	machine_restore();

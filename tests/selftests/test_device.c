@@ -75,6 +75,13 @@ NPU_TEST(a_queue_that_ignores_its_reset_on_waking_costs_no_job)
 	EXPECT_TRUE(has_fired("ignore-reset"));
 }
 
+NPU_TEST(a_sleeping_device_survives_a_reset_of_its_bus)
+{
+	ASSERT_TRUE(eventually(is_asleep()));
+	ASSERT_EQ(0, write_text(device_file(0, "../reset_subordinate"), "1"));
+	EXPECT_TRUE(works(C));
+}
+
 NPU_TEST(every_device_works_at_once_and_is_reset_alone)
 {
 	struct tally *tallies[8];
@@ -171,13 +178,21 @@ static void expect_removal(struct __test_metadata *_metadata, int (*remove)(unsi
 		EXPECT_TRUE(eventually(fence_status(fences[i]) == -ECANCELED));
 }
 
+/* A node appears a moment before it can be opened. */
+static bool can_open(const char *node)
+{
+	int fd = node ? open(node, O_RDWR | O_CLOEXEC) : -1;
+
+	return fd >= 0 && !close(fd);
+}
+
 /* Gives its number of hardware queues, or 0 if it does not work. */
 static unsigned int check_second_device(void)
 {
 	struct client client;
 	bool ok;
 
-	if (!eventually(device_node(1) && !access(device_node(1), F_OK)))
+	if (!eventually(can_open(device_node(1))))
 		return 0;
 	client_open_device(&client, 1);
 	ok = works(&client);

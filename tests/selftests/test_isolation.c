@@ -340,13 +340,21 @@ NPU_TEST(raising_events_in_a_loop_gets_nobody_killed)
 	struct tally *tally = tally_new();
 	pid_t worker = worker_start(tally, 5);
 	struct buffer flood = make_buffer(C, size);
-	struct drm_npu_job job = repeat(C, flood.handle, size, 32);
+	struct drm_npu_job job = repeat(C, flood.handle, size, 256);
+	struct drm_npu_job *jobs = alloca(C->info.max_pending_jobs * sizeof(*jobs));
 
 	for (uint32_t event = 0; event < NPU_EVENT_COUNT; event++)
 		((union unit *)flood.words)[event] = raise_event(event);
 	set_parameter("hang_ms", 1000);
-	for (unsigned int i = 1; i <= C->info.max_pending_jobs; i++)
-		ASSERT_EQ(i, submit(C, C->queue, job));
+	for (unsigned int i = 0; i < C->info.max_pending_jobs; i++)
+		jobs[i] = job;
+	ASSERT_EQ(1, submit_batch(C, C->queue, jobs, C->info.max_pending_jobs));
+	/* And short jobs, whose results bring the events. */
+	for (unsigned int i = 0; i < C->info.max_pending_jobs; i++)
+		jobs[i].size = size;
+	for (int i = 0; i < 7; i++)
+		ASSERT_EQ(1,
+			  submit_batch(C, make_default_queue(C), jobs, C->info.max_pending_jobs));
 	keep_company(_metadata, tally, worker);
 	EXPECT_EQ(-ETIME, wait_job(C, C->queue, C->info.max_pending_jobs, 0));
 	EXPECT_EQ(0, take_event(C, C->queue, -1, PATIENCE_MS));

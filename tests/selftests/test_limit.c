@@ -85,6 +85,58 @@ NPU_TEST(page_tables_are_limited_and_a_refused_binding_leaves_none)
 	EXPECT_TRUE(works(&user));
 }
 
+NPU_TEST(queues_are_limited_over_all_files)
+{
+	struct client first, second;
+
+	set_parameter("max_queues", 2);
+	open_as_nobody(&first);
+	open_as_nobody(&second);
+	EXPECT_EQ(-EDQUOT, npu(&second, QUEUE_CREATE, queue_create, 0));
+	ASSERT_EQ(0, npu(&first, QUEUE_DESTROY, queue_destroy, first.queue));
+	EXPECT_EQ(0, npu(&second, QUEUE_CREATE, queue_create, 0));
+}
+
+/* On the small device, where the queues with host events alone could take most of them. */
+NPU_TEST(one_user_cannot_take_every_hardware_queue)
+{
+	struct client hogs[3], victim;
+
+	ASSERT_EQ(0, setresuid(NOBODY, 0, 0));
+	for (int i = 0; i < 3; i++)
+		client_open_device(&hogs[i], 1);
+	while (!npu(&hogs[0], QUEUE_CREATE, queue_create, DRM_NPU_QUEUE_HOST_EVENTS))
+		continue;
+	for (unsigned int i = 0; i < 3 * hogs[0].info.hw_queues; i++)
+		close_gate(&hogs[i % 3], make_syncobj(&hogs[i % 3]), 0);
+	ASSERT_EQ(1, submit(&hogs[0], hogs[0].queue, copy_job(&hogs[0])));
+
+	ASSERT_TRUE(become_root());
+	client_open_device(&victim, 1);
+	EXPECT_EQ(0, run(&victim, make_host_queue(&victim), job_of(&victim, noop())));
+	EXPECT_TRUE(works(&victim));
+	EXPECT_FALSE(copied(&hogs[0], 0));
+}
+
+NPU_TEST(with_every_hardware_queue_taken_a_job_waits_its_turn)
+{
+	struct client hogs[4], victim;
+	uint32_t gate = 0;
+
+	for (int i = 0; i < 4; i++) {
+		ASSERT_EQ(0, setresuid(NOBODY - i, 0, 0));
+		client_open_device(&hogs[i], 1);
+		for (unsigned int n = 0; n < hogs[i].info.hw_queues / 4; n++)
+			gate = close_gate(&hogs[i], make_syncobj(&hogs[i]), 0);
+	}
+	ASSERT_TRUE(become_root());
+	client_open_device(&victim, 1);
+	ASSERT_EQ(1, submit(&victim, victim.queue, copy_job(&victim)));
+	EXPECT_FALSE(copied(&victim, 100));
+	ASSERT_EQ(0, open_gate(&hogs[3], gate));
+	EXPECT_EQ(0, wait_job(&victim, victim.queue, 1, PATIENCE_MS));
+}
+
 NPU_TEST(pending_jobs_are_limited_over_all_queues)
 {
 	struct drm_npu_job jobs[3];

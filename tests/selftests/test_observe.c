@@ -116,6 +116,12 @@ static ssize_t read_dump(struct dump *dump)
 	return read(fd, dump, sizeof(*dump));
 }
 
+/* Sleeping and waking reset every hardware queue, and would use up an injected fault. */
+static void keep_awake(struct client *client)
+{
+	make_host_queue(client);
+}
+
 NPU_TEST(a_hang_leaves_a_devcoredump)
 {
 	const union unit job[] = { noop(), copy(COPY, DATA, 8) };
@@ -146,6 +152,7 @@ NPU_TEST(a_mistake_of_the_user_leaves_none_but_an_ignored_reset_does)
 	struct drm_npu_job job = job_of(C, copy(UNMAPPED, DATA, 8));
 	struct dump dump;
 
+	keep_awake(C);
 	ASSERT_EQ(-EIO, run(C, C->queue, job));
 	usleep(200000);
 	EXPECT_EQ(NULL, find_path(DUMP));
@@ -155,6 +162,21 @@ NPU_TEST(a_mistake_of_the_user_leaves_none_but_an_ignored_reset_does)
 	ASSERT_EQ(offsetof(struct dump, job[1]), read_dump(&dump));
 	EXPECT_EQ(NPU_COREDUMP_IGNORED_RESET, dump.header.flags);
 	EXPECT_EQ(UNMAPPED, dump.header.address);
+}
+
+NPU_TEST(the_dump_of_a_hang_says_that_the_reset_was_ignored_too)
+{
+	struct dump dump;
+
+	set_parameter("hang_ms", 1000);
+	keep_awake(C);
+	inject("hang", 1);
+	inject("ignore-reset", 1);
+	ASSERT_EQ(1, submit(C, C->queue, copy_job(C)));
+	ASSERT_EQ(-EIO, wait_job(C, C->queue, 1, PATIENCE_MS));
+	ASSERT_EQ(offsetof(struct dump, job[1]), read_dump(&dump));
+	EXPECT_EQ(DRM_NPU_STATUS_HUNG, dump.header.status);
+	EXPECT_EQ(NPU_COREDUMP_IGNORED_RESET, dump.header.flags);
 }
 
 TEST_HARNESS_MAIN

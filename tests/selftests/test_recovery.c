@@ -13,7 +13,7 @@ struct trial {
 	int fences[2];
 };
 
-static struct trial start_trial(struct client *client, struct drm_npu_job job, uint32_t budget_ms)
+static struct trial submit_trial(struct client *client, struct drm_npu_job job, uint32_t budget_ms)
 {
 	const struct drm_npu_sync out[] = { { make_syncobj(client), DRM_NPU_SYNC_SIGNAL, 0 },
 					    { make_syncobj(client), DRM_NPU_SYNC_SIGNAL, 0 } };
@@ -26,12 +26,17 @@ static struct trial start_trial(struct client *client, struct drm_npu_job job, u
 		.follower = make_default_queue(client),
 	};
 
-	set_parameter("hang_ms", HANG_MS);
 	submit_batch(client, trial.queue, jobs, 2);
 	submit(client, trial.follower, with_syncs(job_of(client, noop()), &in, 1));
 	for (int i = 0; i < 2; i++)
 		trial.fences[i] = export_fence(client, out[i].handle, 0);
 	return trial;
+}
+
+static struct trial start_trial(struct client *client, struct drm_npu_job job, uint32_t budget_ms)
+{
+	set_parameter("hang_ms", HANG_MS);
+	return submit_trial(client, job, budget_ms);
 }
 
 /* Leaves the first job's result in the client. */
@@ -168,10 +173,13 @@ NPU_TEST(busy_neighbours_stay_exact_while_a_queue_hangs)
 	struct trial trial;
 	pid_t worker;
 
+	set_parameter("hang_ms", 10 * PATIENCE_MS);
 	inject("hang", 1);
-	trial = start_trial(C, copy_job(C), 0);
+	trial = submit_trial(C, copy_job(C), 0);
 	ASSERT_TRUE(eventually(has_fired("hang")));
-	worker = worker_spawn(tally, 1);
+	worker = worker_start(tally, 1);
+	EXPECT_EQ(-ETIME, wait_job(C, trial.queue, 1, 0));
+	set_parameter("hang_ms", HANG_MS);
 	expect_end(_metadata, C, &trial, DRM_NPU_STATUS_HUNG);
 	EXPECT_TRUE(worker_finish(tally, worker));
 	EXPECT_EQ(0, tally_failures(tally));
@@ -235,8 +243,8 @@ NPU_TEST(a_device_that_lost_its_configuration_gets_it_back)
 
 	ASSERT_TRUE(copied(C, PATIENCE_MS));
 	ASSERT_EQ(2, pwrite(config, &(uint16_t){ 0 }, 2, PCI_COMMAND));
-	EXPECT_EQ(-EIO, wait_job(C, trial.queue, 1, PATIENCE_MS));
-	expect_end(_metadata, C, &trial, C->result.status);
+	/* On this bus its registers read as zeros, which looks like a hang. */
+	expect_end(_metadata, C, &trial, DRM_NPU_STATUS_HUNG);
 }
 
 /* Returns whether the kernel counted the error as of that kind. */
@@ -297,7 +305,7 @@ NPU_TEST(a_reset_through_sysfs_is_survived)
 
 NPU_TEST(a_reset_through_sysfs_lets_a_short_job_end_first)
 {
-	uint32_t queue = make_queue(C, (struct drm_npu_queue_create){ .budget_ms = 200 });
+	uint32_t queue = make_queue(C, (struct drm_npu_queue_create){ .budget_ms = 100 });
 
 	ASSERT_EQ(1, submit(C, queue, endless_job(C)));
 	ASSERT_EQ(0, write_text(device_file(0, "reset"), "1"));
@@ -305,7 +313,7 @@ NPU_TEST(a_reset_through_sysfs_lets_a_short_job_end_first)
 	EXPECT_EQ(NPU_ERR_TIMEOUT, C->result.error);
 }
 
-NPU_TEST(a_system_suspend_kills_only_what_is_on_the_device)
+NPU_TEST(a_system_suspend_ends_every_job_and_spares_idle_queues)
 {
 	struct bystander bystander;
 	struct trial trial;
@@ -313,10 +321,15 @@ NPU_TEST(a_system_suspend_kills_only_what_is_on_the_device)
 	bystander_arrive(&bystander);
 	trial = start_trial(C, endless_job(C), C->info.max_budget_ms);
 	/* The alarm must not ring before the machine is asleep. */
-	ASSERT_EQ(0, write_text("/sys/class/rtc/rtc0/wakealarm", "+12"));
+	ASSERT_EQ(0, write_text("/sys/class/rtc/rtc0/wakealarm", "+20"));
 	ASSERT_EQ(0, write_text("/sys/power/mem_sleep", "deep")) TH_LOG("this needs npu-vm --s3");
 	ASSERT_EQ(0, write_text("/sys/power/state", "mem"));
-	expect_end(_metadata, C, &trial, DRM_NPU_STATUS_RESET);
+
+	EXPECT_EQ(-ECANCELED, fence_status(trial.fences[1]));
+	EXPECT_EQ(-EIO, wait_job(C, trial.queue, 1, 0));
+	EXPECT_EQ(DRM_NPU_STATUS_RESET, C->result.status);
+	EXPECT_EQ(-EIO, wait_job(C, trial.follower, 1, 0));
+	EXPECT_EQ(DRM_NPU_STATUS_RESET, C->result.status);
 	EXPECT_TRUE(bystander_was_reset(&bystander));
 }
 

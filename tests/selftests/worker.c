@@ -117,8 +117,9 @@ static struct drm_npu_job add_syncs(struct worker *w, unsigned int index, struct
 	return with_syncs(job, syncs, 2);
 }
 
-/* Returns whether the job ended well. */
-static bool settle(struct worker *w, uint64_t seqno, unsigned int index, const struct piece *piece)
+/* Returns whether the job ended well. @alive says whether the one before it did. */
+static bool settle(struct worker *w, uint64_t seqno, unsigned int index, const struct piece *piece,
+		   bool alive)
 {
 	int ret = wait_job(&w->client, w->queue, seqno, PATIENCE_MS);
 	uint32_t status = w->client.result.status;
@@ -126,7 +127,7 @@ static bool settle(struct worker *w, uint64_t seqno, unsigned int index, const s
 
 	must(w, ret == -EIO ? 0 : ret, "waiting for a job");
 	if (!ret != (status == DRM_NPU_STATUS_OK) || status > DRM_NPU_STATUS_RESET ||
-	    (!ret && piece->intent != SUCCEED))
+	    alive == (status == DRM_NPU_STATUS_CANCELLED) || (!ret && piece->intent != SUCCEED))
 		give_up(w, "a job has the wrong status", status);
 
 	/* A failed job may have done any part of its work, but does no more from here. */
@@ -161,7 +162,7 @@ static bool run_batch(struct worker *w)
 	must(w, first, "submitting");
 
 	for (unsigned int i = 0; i < count; i++)
-		alive &= settle(w, first + i, i, &pieces[i]);
+		alive = settle(w, first + i, i, &pieces[i], alive);
 	must(w, wait_point(&w->client, w->timeline, w->point, PATIENCE_MS), "waiting for a fence");
 	if (memcmp(w->target, w->expected, PAGE) != 0)
 		give_up(w, "wrong bytes after the batch from job", first);
@@ -179,6 +180,7 @@ static _Noreturn void work(struct worker *w)
 	w->point = 1;
 	must(w, drmSyncobjTimelineSignal(w->client.fd, &w->timeline, &w->point, 1), "signalling");
 
+	w->tally->started++;
 	for (bool alive = false; !w->tally->stop; alive = run_batch(w)) {
 		if (!alive || !below(w, 64))
 			replace_queue(w);
@@ -228,9 +230,10 @@ bool workers_advance(const struct tally *tally)
 
 pid_t worker_start(struct tally *tally, uint64_t seed)
 {
+	unsigned long before = tally->started;
 	pid_t pid = worker_spawn(tally, seed);
 
-	if (!workers_advance(tally))
+	if (!eventually(tally->started > before) || !workers_advance(tally))
 		errx(EXIT_FAILURE, "a worker got nothing done");
 	return pid;
 }

@@ -13,8 +13,8 @@ struct tally {
 	atomic_ulong jobs[DRM_NPU_STATUS_RESET + 1];
 	/* Wrong bytes, unexpected errors, and waits that never ended. Each is also printed. */
 	atomic_ulong wrong;
-	/* Workers that ended because a call gave ENODEV. */
-	atomic_ulong unplugged;
+	/* Workers that have opened the device, and those that ended because a call gave ENODEV. */
+	atomic_ulong started, unplugged;
 	atomic_bool stop;
 	/* Set before they start. */
 	unsigned int device;

@@ -26,8 +26,8 @@ extern "C" {
  * can be restarted. One in the past polls. A wait that reaches it gives ETIME.
  *
  * An id or handle that the file does not hold gives ENOENT. A call that would
- * take its user past a limit on buffers, bindings, page tables or unfinished
- * jobs gives EDQUOT. Once the device has been removed, every call gives ENODEV.
+ * take its user past a limit on buffers, bindings, page tables, queues or jobs
+ * gives EDQUOT. Once the device has been removed, every call gives ENODEV.
  */
 
 #define DRM_NPU_DEV_QUERY      0x00
