@@ -85,7 +85,7 @@ static int hand_on(struct reader *r, const struct npurt_slice **given,
 	return gives ? 0 : add_arrow(r, from, slice);
 }
 
-static int connect(struct reader *r, const struct npurt_slice *slice)
+static int find_arrows(struct reader *r, const struct npurt_slice *slice)
 {
 	enum npu_opcode opcode = slice->opcode;
 
@@ -134,7 +134,7 @@ static int add_slice(struct reader *r, const struct npu_trace_record *record)
 			slice->ready = *idle_since;
 		*idle_since = slice->end;
 	}
-	return slice->blocked ? 0 : connect(r, slice);
+	return slice->blocked ? 0 : find_arrows(r, slice);
 }
 
 static void *table(struct reader *r, size_t count, size_t size)

@@ -127,16 +127,16 @@ static int parse_operators_line(struct parser *p, char *line)
 int split_fields(struct parser *p, char *text, char **fields, size_t least, size_t most,
 		 const char *form)
 {
+	char *end = text + strlen(text);
 	size_t count = 0;
-	char *last = NULL;
 
-	for (; text && count < most; count++)
-		last = fields[count] = trim_spaces(strsep(&text, "#"));
+	for (size_t i = 0; i < most; i++) {
+		count += !!text;
+		fields[i] = text ? trim_spaces(strsep(&text, "#")) : end;
+	}
 	if (count < least || (text && *trim_spaces(text)))
 		return invalid(p->place, "expected '%s', but there are too %s fields", form,
 			       text ? "many" : "few");
-	while (last && count < most)
-		fields[count++] = last + strlen(last);
 	return 0;
 }
 

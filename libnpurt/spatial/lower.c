@@ -86,7 +86,8 @@ static int fetch_operands(struct task *task, const struct statement *s)
 	return ret;
 }
 
-static int send(struct task *task, const struct statement *s, size_t operand, uint64_t repeats)
+static int send_operand(struct task *task, const struct statement *s, size_t operand,
+			uint64_t repeats)
 {
 	struct numbers nodes = destinations_of(s, operand);
 
@@ -193,7 +194,7 @@ static int calculate(struct task *task, struct block *block, const struct statem
 			ret = make(task, s->operands[i], &op);
 	}
 	for (size_t i = 0; !ret && i < s->output_count; i++)
-		ret = send(task, s, i, 1);
+		ret = send_operand(task, s, i, 1);
 	return ret;
 }
 
@@ -203,7 +204,7 @@ static int generate(struct task *task, struct block *block, const struct stateme
 	int ret = mesh_mark(lane, place_in(block, s->line), s->what) ?: mesh_loop(lane, s->repeats);
 
 	for (size_t i = 0; !ret && i < s->operand_count; i++)
-		ret = send(task, s, i, s->repeats);
+		ret = send_operand(task, s, i, s->repeats);
 	if (!ret)
 		ret = mesh_mark(lane, place_in(block, s->line), "interval");
 	if (!ret && s->cycles)
@@ -245,7 +246,7 @@ static int lower_statement(struct task *task, struct block *block, const struct 
 
 	switch (s->kind) {
 	case SEND:
-		return send(task, s, 0, 1);
+		return send_operand(task, s, 0, 1);
 	case COMPUTE:
 		return calculate(task, block, s);
 	case GENERATE:

@@ -41,10 +41,3 @@ model = declare_dependency(
   sources: programs[1],
   include_directories: model_includes,
   dependencies: threads)
-
-# For QEMU's build. Meson's own archive is thin, and so could not be copied there.
-custom_target('whole-archive',
-  input: model_lib.extract_all_objects(recursive: true),
-  output: 'libnpu-qemu.a',
-  command: ['sh', '-c', 'rm -f "$0" && ar rcsD "$0" "$@"', '@OUTPUT@', '@INPUT@'],
-  build_by_default: true)

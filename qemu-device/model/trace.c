@@ -13,6 +13,8 @@ enum npu_step npu_trace_start(struct npu_core *core)
 
 	if (!all_zero(desc->zero, sizeof(desc->zero)))
 		return npu_core_refuse(core, desc->zero);
+	/* Watching a job must not change its count, so even this fetch is free. */
+	core->counters.cycles -= desc->header.size;
 	core->trace = (struct npu_trace){
 		.on = true,
 		.capacity = desc->capacity,

@@ -17,23 +17,23 @@ results() {
 
 test_the_corpus_link_for_link() {
 	need_corpus
-	NPURT_DEVICE=sim check_corpus_links >sim
+	NPURT_DEVICE=sim check_corpus_links >wanted
 	expect 0 "$top/tools/npu-vm" -- env NPU_CORPUS="$NPU_CORPUS" \
 		bash -c "$(declare -f check_corpus_links); check_corpus_links"
 	contains stdout "7 tables match"
 	[[ $(grep -c '^device:  /dev/accel/' stdout) == 7 ]]
-	diff <(results sim) <(results stdout)
+	diff <(results wanted) <(results stdout)
 }
 
 test_the_same_bytes_as_the_sim() {
 	local run=(npuctl run "$top/libnpurt/examples/matmul" --seed 5)
 
-	"${run[@]}" --device sim --out 30=sim.out --trace sim.trace >sim
+	"${run[@]}" --device sim --out 30=sim.out --trace sim.trace >wanted
 	expect 0 "$top/tools/npu-vm" -- "${run[@]}" --out 30=out --trace trace
 	contains stdout "device:  /dev/accel/"
 	cmp sim.out out
 	cmp sim.trace trace
-	diff <(results sim) <(results stdout)
+	diff <(results wanted) <(results stdout)
 }
 
 test_the_size_of_the_mesh() {

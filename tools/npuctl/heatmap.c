@@ -8,7 +8,7 @@
 #define PITCH 132
 #define TILE 44
 #define MARGIN 64
-#define HEADING 104
+#define FIRST_ROW 158
 #define LEAST_WIDTH 568
 #define LEGEND_WIDTH 240
 /* From the line between two tiles to each of its arrows. Traffic keeps to the right. */
@@ -56,7 +56,7 @@ static int drawing_width(unsigned int side)
 static struct point centre(unsigned int tile, unsigned int side)
 {
 	return (struct point){ (drawing_width(side) - (side - 1) * PITCH) / 2 + tile % side * PITCH,
-			       HEADING + MARGIN / 2 + TILE / 2 + tile / side * PITCH };
+			       FIRST_ROW + tile / side * PITCH };
 }
 
 static void draw_heading(FILE *out, const struct npurt_mesh_report *report, struct traffic traffic)
@@ -138,7 +138,7 @@ static void draw_link(FILE *out, const struct npurt_link_info *link, unsigned in
 void heatmap_write(const struct npurt_mesh_report *report, FILE *out)
 {
 	unsigned int side = npurt_mesh_totals(report)->side;
-	int width = drawing_width(side), height = centre(side * side - 1, side).y + MARGIN;
+	int width = drawing_width(side), height = FIRST_ROW + (side - 1) * PITCH + MARGIN;
 	struct traffic traffic = sum_traffic(report);
 	const struct npurt_link_info *link;
 

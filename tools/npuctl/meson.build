@@ -4,5 +4,5 @@ npuctl = executable('npuctl',
   'physical.c', 'quote.c', 'report.c', 'run.c', 'runs.c', 'tensor.c',
   'costs.c', 'heatmap.c', 'mesh.c', 'trace.c', 'watch.c',
   dependencies: [npurt, json, libpci, zlib],
-  install_rpath: get_option('prefix') / get_option('libdir'),
+  install_rpath: tools_rpath,
   install: true)

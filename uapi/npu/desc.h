@@ -446,6 +446,7 @@ struct npu_op_info {
 	__u8 engine;
 };
 
+#ifndef __cplusplus /* C++ has no array designators. */
 /* Gives a null pointer for an opcode that does not exist. */
 static inline const struct npu_op_info *npu_op_info(unsigned int opcode)
 {
@@ -500,5 +501,6 @@ static inline const struct npu_op_info *npu_op_info(unsigned int opcode)
 		return (const struct npu_op_info *)0;
 	return &table[opcode];
 }
+#endif
 
 #endif /* NPU_DESC_H */

@@ -61,6 +61,7 @@ enum npu_error {
 #define NPU_FAULT_UNMAPPED  0x2
 #define NPU_FAULT_READ_ONLY 0x4
 
+#ifndef __cplusplus /* C++ has no array designators. */
 static inline const char *npu_error_name(unsigned int error)
 {
 	static const char *const names[NPU_ERR_COUNT] = {
@@ -96,5 +97,6 @@ static inline const char *npu_error_name(unsigned int error)
 
 	return error < NPU_ERR_COUNT && names[error] ? names[error] : "unknown error";
 }
+#endif
 
 #endif /* NPU_ERROR_H */

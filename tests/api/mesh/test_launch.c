@@ -65,7 +65,7 @@ static void value(struct launch *l, uint8_t opcode, uint32_t tag, uint64_t numbe
 }
 
 /* Route 0 leads to mailbox 0, on tile 3. */
-static struct npu_desc_route *connect(struct launch *l, uint32_t capacity)
+static struct npu_desc_route *add_route(struct launch *l, uint32_t capacity)
 {
 	struct npu_desc_route *route = add(
 		l, &(struct npu_desc_route){ { NPU_OP_ROUTE, 0, 1, 0, 1 }, { { 0, 3, 1, 0 } } });
@@ -104,7 +104,7 @@ static void test_a_stream_passes_through_any_mailbox(void **state)
 	for (size_t i = 0; i < COUNT_OF(capacities); i++) {
 		struct launch *l = start(state);
 
-		connect(l, capacities[i]);
+		add_route(l, capacities[i]);
 		lane(l, 0);
 		transfer(l, NPU_OP_SEND, NPU_TRANSFER_STREAM, 0, 100001);
 		transfer(l, NPU_OP_SEND, NPU_TRANSFER_STREAM, 100001, 99999);
@@ -124,7 +124,7 @@ static void test_senders_to_one_mailbox_are_not_mixed(void **state)
 {
 	struct launch *l = start(state);
 
-	connect(l, 8);
+	add_route(l, 8);
 	for (unsigned int tile = 0; tile < 3; tile++) {
 		lane(l, tile);
 		transfer(l, NPU_OP_SEND, NPU_TRANSFER_STREAM, 100 * tile, 100);
@@ -144,7 +144,7 @@ static void test_a_full_mailbox_blocks_its_sender(void **state)
 {
 	struct launch *l = start(state);
 
-	connect(l, 100);
+	add_route(l, 100);
 	lane(l, 0);
 	add(l, &(struct npu_desc_value){ { NPU_OP_LOOP, NPU_LOOP_ENDLESS, 1 } });
 	transfer(l, NPU_OP_SEND, 0, 0, 30);
@@ -312,7 +312,7 @@ static void test_bad_lanes(void **state)
 
 	for (size_t i = 0; i < COUNT_OF(cases); i++) {
 		l = start(state);
-		connect(l, 8);
+		add_route(l, 8);
 		value(l, NPU_OP_LOCK, 0, 0);
 		lane(l, 0);
 		value(l, cases[i].opcode, cases[i].tag, cases[i].value);
@@ -338,7 +338,7 @@ static void test_bad_routes_and_mailboxes(void **state)
 		struct npu_desc_route *route;
 
 		l = start(state);
-		route = connect(l, 8);
+		route = add_route(l, 8);
 		route->segment[route->header.tag++] = seconds[i];
 		lane(l, 0);
 		transfer(l, NPU_OP_SEND, 0, 0, 8);
@@ -346,7 +346,7 @@ static void test_bad_routes_and_mailboxes(void **state)
 	}
 
 	l = start(state);
-	connect(l, 8);
+	add_route(l, 8);
 	lane(l, 0);
 	add(l, &(struct npu_desc_fill){ { NPU_OP_DMA_FILL, 0, 1 },
 					9,

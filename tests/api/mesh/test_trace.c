@@ -62,8 +62,7 @@ static void test_a_schedule(void **state)
 	}
 	assert_int_equal(npurt_trace_slice(trace, 0)->end, 1 + 640 / 64);
 	assert_int_equal(slice->dpu_busy, rig->result.dpu_busy);
-	/* Only the trace descriptor's own cycle is missing. */
-	assert_int_equal(clock + 1, rig->result.cycles);
+	assert_int_equal(clock, rig->result.cycles);
 	assert_null(npurt_trace_slice(trace, 4));
 	assert_ptr_equal(npurt_trace_arrow(trace, 0)->from, npurt_trace_slice(trace, 1));
 	assert_ptr_equal(npurt_trace_arrow(trace, 0)->to, npurt_trace_slice(trace, 2));
