@@ -14,15 +14,15 @@ test_an_application_builds_with_only_the_librarys_dependencies() {
 	echo '#include <drm/npu_accel.h>' >ioctls.c
 	cat >meson.build <<-'EOF'
 		project('app', 'c', default_options: ['c_std=c99'])
-		npurt = dependency('npurt', fallback: 'npurt', default_options: ['default_library=static'])
-		executable('app', 'schedule.c', 'ioctls.c', dependencies: npurt)
+		executable('app', 'schedule.c', 'ioctls.c', dependencies: dependency('npurt'))
 	EOF
 	mkdir pkgconfig
 	for name in libdrm yaml-0.1; do
 		cp "$(pkg-config --variable=pcfiledir $name)/$name.pc" pkgconfig/
 	done
 
-	PKG_CONFIG_LIBDIR=$PWD/pkgconfig PKG_CONFIG_PATH='' meson setup --fatal-meson-warnings build
+	PKG_CONFIG_LIBDIR=$PWD/pkgconfig PKG_CONFIG_PATH='' \
+		meson setup --fatal-meson-warnings -Dnpurt:default_library=static build
 	ninja -C build
 	[[ ! $(find build -name npuctl -o -name 'libnpurt.so*') ]]
 	mv build/app .
