@@ -21,6 +21,9 @@ struct memory {
 	uint8_t *data;
 	size_t size;
 	uint32_t handle;
+	/* The core mapped it from this descriptor, which is good until it has been bound. */
+	bool imported;
+	int fd;
 };
 
 struct binding {
@@ -39,6 +42,8 @@ struct backend_ops {
 
 	int (*memory_create)(struct backend *backend, size_t size, struct memory *memory);
 	void (*memory_destroy)(struct backend *backend, const struct memory *memory);
+	/* Gives a descriptor that can be mapped. */
+	int (*memory_create_shared)(struct backend *backend, size_t size);
 
 	int (*vm_create)(struct backend *backend, union handle *vm);
 	void (*vm_destroy)(struct backend *backend, union handle vm);

@@ -64,6 +64,19 @@ static void drm_memory_destroy(struct backend *backend, const struct memory *mem
 	drmCloseBufferHandle(fd_of(backend), memory->handle);
 }
 
+static int drm_memory_create_shared(struct backend *backend, size_t size)
+{
+	struct drm_npu_bo_create create = { .size = size };
+	int fd, ret = call(backend, DRM_IOCTL_NPU_BO_CREATE, &create);
+
+	if (ret)
+		return ret;
+	if (drmPrimeHandleToFD(fd_of(backend), create.handle, DRM_CLOEXEC | DRM_RDWR, &fd))
+		fd = -errno;
+	drmCloseBufferHandle(fd_of(backend), create.handle);
+	return fd;
+}
+
 static int drm_vm_create(struct backend *backend, union handle *vm)
 {
 	struct drm_npu_vm_create args = { 0 };
@@ -88,8 +101,17 @@ static int drm_vm_bind(struct backend *backend, union handle vm, const struct bi
 		.size = binding->size,
 		.flags = binding->read_only ? DRM_NPU_BIND_READ_ONLY : 0,
 	};
+	int ret;
 
-	return call(backend, DRM_IOCTL_NPU_VM_BIND, &args);
+	if (!binding->memory->imported)
+		return call(backend, DRM_IOCTL_NPU_VM_BIND, &args);
+
+	/* Two imports of one dma-buf get the same handle, so neither may keep it. */
+	if (drmPrimeFDToHandle(fd_of(backend), binding->memory->fd, &args.handle))
+		return -errno;
+	ret = call(backend, DRM_IOCTL_NPU_VM_BIND, &args);
+	drmCloseBufferHandle(fd_of(backend), args.handle);
+	return ret;
 }
 
 static void drm_vm_unbind(struct backend *backend, union handle vm, uint64_t address, uint64_t size)
@@ -173,6 +195,7 @@ static const struct backend_ops drm_ops = {
 	.close = drm_close,
 	.memory_create = drm_memory_create,
 	.memory_destroy = drm_memory_destroy,
+	.memory_create_shared = drm_memory_create_shared,
 	.vm_create = drm_vm_create,
 	.vm_destroy = drm_vm_destroy,
 	.vm_bind = drm_vm_bind,
@@ -293,9 +316,9 @@ int drm_find(char *path, size_t size)
 	if (find_in_sysfs("/sys/class/accel/*/device/modalias", name, sizeof(name)))
 		snprintf(path, size, "/dev/accel/%s", name);
 	else if (find_in_sysfs("/sys/bus/pci/devices/*/modalias", name, sizeof(name)))
-		return fail(ENODEV,
-			    "the NPU at %s has no driver; run 'modprobe npu' and read dmesg, "
-			    "or set NPURT_DEVICE=sim",
-			    name);
+		return fail(ENODEV, "the NPU at %s has no driver; %s, or set NPURT_DEVICE=sim",
+			    name,
+			    access("/sys/module/" DRIVER_NAME, F_OK) ? "run 'modprobe npu'" :
+								       "'npuctl info' says why");
 	return 0;
 }

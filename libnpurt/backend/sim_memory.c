@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: MIT
 /* The sim's buffers and page tables. An address space's handle is its root table. */
+#include <fcntl.h>
 #include <sys/mman.h>
+#include <unistd.h>
 
 #include "backend/sim.h"
 
@@ -17,6 +19,21 @@ static void sim_memory_destroy(struct backend *backend, const struct memory *mem
 {
 	(void)backend;
 	munmap(memory->data, memory->size);
+}
+
+/* Sealed, as a dma-buf cannot change its size either. */
+static int sim_memory_create_shared(struct backend *backend, size_t size)
+{
+	int fd = memfd_create("npurt", MFD_CLOEXEC | MFD_ALLOW_SEALING), ret;
+
+	(void)backend;
+	if (fd < 0)
+		return -errno;
+	if (!ftruncate(fd, (off_t)size) && !fcntl(fd, F_ADD_SEALS, F_SEAL_SHRINK | F_SEAL_GROW))
+		return fd;
+	ret = -errno;
+	close(fd);
+	return ret;
 }
 
 static uint64_t *new_table(void)
@@ -103,6 +120,7 @@ void sim_add_memory_ops(struct backend_ops *ops)
 {
 	ops->memory_create = sim_memory_create;
 	ops->memory_destroy = sim_memory_destroy;
+	ops->memory_create_shared = sim_memory_create_shared;
 	ops->vm_create = sim_vm_create;
 	ops->vm_destroy = sim_vm_destroy;
 	ops->vm_bind = sim_vm_bind;

@@ -1,4 +1,8 @@
 // SPDX-License-Identifier: MIT
+#include <sys/mman.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
 #include "core/device.h"
 
 /* Above any 32-bit value, so that a truncated or forgotten address faults. */
@@ -57,43 +61,121 @@ static int bind_buffer(struct npurt_device *device, struct npurt_buffer *buffer,
 	return ret;
 }
 
-int buffer_create(struct npurt_device *device, size_t size, bool read_only,
-		  struct npurt_buffer **result)
+static void release_memory(struct backend *backend, const struct memory *memory)
 {
-	struct backend *backend = device->backend;
-	struct npurt_buffer *buffer;
-	int ret;
+	if (memory->imported)
+		munmap(memory->data, memory->size);
+	else
+		backend->ops->memory_destroy(backend, memory);
+}
 
-	if (!size || size >> backend->info.va_bits)
-		return fail(EINVAL, "a buffer cannot have %zu bytes", size);
-	buffer = zalloc(1, sizeof(*buffer));
-	if (!buffer)
-		return -ENOMEM;
+/* Takes over the memory, even on failure. */
+static int make_buffer(struct npurt_device *device, const struct memory *memory, size_t size,
+		       bool read_only, struct npurt_buffer **result)
+{
+	struct npurt_buffer *buffer = zalloc(1, sizeof(*buffer));
+	int ret = -ENOMEM;
 
-	ret = backend->ops->memory_create(backend, align_up(size, backend->info.page_size),
-					  &buffer->memory);
-	if (!ret) {
+	if (buffer) {
+		buffer->memory = *memory;
 		ret = bind_buffer(device, buffer, read_only);
-		if (ret)
-			backend->ops->memory_destroy(backend, &buffer->memory);
 	}
 	if (ret) {
+		release_memory(device->backend, memory);
 		free(buffer);
-		return fail_at(-ret, ((struct place){ device->info.name, 0 }),
-			       "cannot allocate a buffer of %zu bytes: %s", size,
-			       device_strerror(-ret));
+		return ret;
 	}
 
 	buffer->device = device_get(device);
-	buffer->info.data = buffer->memory.data;
+	buffer->info.data = memory->data;
 	buffer->info.size = size;
 	*result = buffer;
 	return 0;
 }
 
+static size_t whole_pages(const struct npurt_device *device, size_t size)
+{
+	return align_up(size, device->backend->info.page_size);
+}
+
+static int check_size(const struct npurt_device *device, size_t size)
+{
+	if (!size || size >> device->backend->info.va_bits)
+		return fail(EINVAL, "a buffer cannot have %zu bytes", size);
+	return 0;
+}
+
+static int check_allocation(const struct npurt_device *device, size_t size, int ret)
+{
+	if (!ret)
+		return 0;
+	return fail_at(-ret, ((struct place){ device->info.name, 0 }),
+		       "cannot allocate a buffer of %zu bytes: %s", size, device_strerror(-ret));
+}
+
+int buffer_create(struct npurt_device *device, size_t size, bool read_only,
+		  struct npurt_buffer **buffer)
+{
+	struct backend *backend = device->backend;
+	struct memory memory;
+	int ret = check_size(device, size);
+
+	if (ret)
+		return ret;
+	ret = backend->ops->memory_create(backend, whole_pages(device, size), &memory);
+	if (!ret)
+		ret = make_buffer(device, &memory, size, read_only, buffer);
+	return check_allocation(device, size, ret);
+}
+
 int npurt_buffer_create(struct npurt_device *device, size_t size, struct npurt_buffer **buffer)
 {
 	return buffer_create(device, size, false, buffer);
+}
+
+static int import(struct npurt_device *device, int fd, size_t size, struct npurt_buffer **buffer)
+{
+	struct memory memory = { .size = whole_pages(device, size), .imported = true, .fd = fd };
+
+	memory.data = mmap(NULL, memory.size, PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
+	return memory.data == MAP_FAILED ? -errno :
+					   make_buffer(device, &memory, size, false, buffer);
+}
+
+int npurt_buffer_create_shared(struct npurt_device *device, size_t size, int *fd,
+			       struct npurt_buffer **buffer)
+{
+	struct backend *backend = device->backend;
+	int shared, ret = check_size(device, size);
+
+	if (ret)
+		return ret;
+	shared = backend->ops->memory_create_shared(backend, whole_pages(device, size));
+	ret = shared < 0 ? shared : import(device, shared, size, buffer);
+	if (!ret)
+		*fd = shared;
+	else if (shared >= 0)
+		close(shared);
+	return check_allocation(device, size, ret);
+}
+
+int npurt_buffer_import(struct npurt_device *device, int fd, struct npurt_buffer **buffer)
+{
+	struct stat status;
+	int ret;
+
+	if (fstat(fd, &status))
+		ret = -errno;
+	else
+		ret = check_size(device, status.st_size) ?:
+							   import(device, fd, status.st_size, buffer);
+	if (!ret)
+		return 0;
+	return fail_at(-ret, ((struct place){ device->info.name, 0 }),
+		       "cannot import descriptor %d: %s", fd,
+		       ret == -EINVAL ? "it is not a dma-buf that can be mapped" :
+		       ret == -EACCES ? "it is not open for both reading and writing" :
+					device_strerror(-ret));
 }
 
 void npurt_buffer_destroy(struct npurt_buffer *buffer)
@@ -107,7 +189,7 @@ void npurt_buffer_destroy(struct npurt_buffer *buffer)
 	backend = device->backend;
 
 	backend->ops->vm_unbind(backend, device->vm, buffer->info.address, buffer->memory.size);
-	backend->ops->memory_destroy(backend, &buffer->memory);
+	release_memory(backend, &buffer->memory);
 	pthread_mutex_lock(&device->lock);
 	unplace(device, buffer);
 	pthread_mutex_unlock(&device->lock);

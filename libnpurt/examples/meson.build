@@ -1,2 +1,4 @@
 # SPDX-License-Identifier: MIT
-example_schedule = executable('example-schedule', 'schedule.c', dependencies: npurt)
+foreach name : ['dpu', 'pipeline', 'schedule', 'share']
+  executable('example-' + name, name + '.c', dependencies: npurt)
+endforeach

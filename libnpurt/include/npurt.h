@@ -188,6 +188,30 @@ struct npurt_buffer_info {
 int npurt_buffer_create(struct npurt_device *device, size_t size, struct npurt_buffer **buffer);
 
 /**
+ * npurt_buffer_create_shared() - As npurt_buffer_create(), for others to use too
+ * @device: The device.
+ * @size: In bytes, and not 0.
+ * @fd: Out: the caller's descriptor for it, which closes on exec. Through the
+ *	driver it is a dma-buf, and on the simulator a memfd.
+ * @buffer: The result.
+ *
+ * Return: 0, or a negative errno.
+ */
+int npurt_buffer_create_shared(struct npurt_device *device, size_t size, int *fd,
+			       struct npurt_buffer **buffer);
+
+/**
+ * npurt_buffer_import() - Make a buffer of another process's memory, or another driver's
+ * @device: The device.
+ * @fd: A dma-buf that is open for reading and writing; on the simulator, a memfd
+ *	will also do. It stays the caller's, and may be closed at once.
+ * @buffer: The result, with all of its bytes. Ordering the work on them is up to the users.
+ *
+ * Return: 0, or a negative errno.
+ */
+int npurt_buffer_import(struct npurt_device *device, int fd, struct npurt_buffer **buffer);
+
+/**
  * npurt_buffer_destroy() - Free a buffer
  * @buffer: The buffer. A job that reaches for it from now on faults.
  */

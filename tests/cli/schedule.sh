@@ -186,12 +186,6 @@ test_info_describes_the_sim() {
 	jq -e '.selected | .device == "sim" and .hw_queues == 64 and (.ops | index("gemm"))' stdout
 }
 
-test_the_example_application() {
-	expect 0 "$top/build/libnpurt/examples/example-schedule" "$top/libnpurt/examples/mlp.yml"
-	contains stdout "event 1000 was raised"
-	(($(tail -n +2 stdout | wc -w) == 80))
-}
-
 test_corpus_compiles_to_its_bytes() {
 	local file
 

@@ -61,6 +61,17 @@ static const char *interrupt_kind(struct pci_dev *dev)
 	return "INTx";
 }
 
+/* The status and capability registers agree on these two fields. */
+static void add_link(json_object *object, const char *key, unsigned int link)
+{
+	static const char *const speeds[] = { "?", "2.5", "5", "8", "16", "32", "64" };
+	unsigned int speed = link & PCI_EXP_LNKSTA_SPEED;
+
+	add_text(object, key, "%s GT/s x%u",
+		 speeds[speed < sizeof(speeds) / sizeof(speeds[0]) ? speed : 0],
+		 (link & PCI_EXP_LNKSTA_WIDTH) >> 4);
+}
+
 /* Linux shows the capabilities of configuration space to root alone. */
 static void add_capabilities(json_object *object, struct pci_dev *dev)
 {
@@ -74,10 +85,8 @@ static void add_capabilities(json_object *object, struct pci_dev *dev)
 		{ PCI_CAP_ID_MSIX, PCI_CAP_NORMAL, "MSI-X" },
 		{ PCI_EXT_CAP_ID_AER, PCI_CAP_EXTENDED, "AER" },
 	};
-	static const char *const speeds[] = { "?", "2.5", "5", "8", "16", "32", "64" };
 	const struct pci_cap *express = pci_find_cap(dev, PCI_CAP_ID_EXP, PCI_CAP_NORMAL);
 	json_object *names;
-	unsigned int link;
 
 	if (!express) {
 		add_text(object, "capabilities", "only root can read them");
@@ -92,11 +101,41 @@ static void add_capabilities(json_object *object, struct pci_dev *dev)
 		add_text(names, NULL, "function-level reset");
 	json_add(object, "capabilities", names);
 
-	link = pci_read_word(dev, (int)express->addr + PCI_EXP_LNKSTA);
-	add_text(object, "link", "%s GT/s x%u",
-		 speeds[(link & PCI_EXP_LNKSTA_SPEED) < 7 ? link & PCI_EXP_LNKSTA_SPEED : 0],
-		 (link & PCI_EXP_LNKSTA_WIDTH) >> 4);
+	add_link(object, "link", pci_read_word(dev, (int)express->addr + PCI_EXP_LNKSTA));
+	add_link(object, "best_link", pci_read_word(dev, (int)express->addr + PCI_EXP_LNKCAP));
 	add_text(object, "interrupt", "%s", interrupt_kind(dev));
+}
+
+static const char *text_of(json_object *object, const char *key)
+{
+	return json_object_get_string(json_object_object_get(object, key));
+}
+
+static void add_problem(json_object *object)
+{
+	const char *slot = text_of(object, "pci"), *driver = text_of(object, "driver");
+	char node[64];
+
+	snprintf(node, sizeof(node), "/dev/accel/%s", text_of(object, "node"));
+	if (!strcmp(driver, "npu")) {
+		if (access(node, F_OK))
+			add_text(object, "problem", "%s is missing; a container must be given it",
+				 node);
+	} else if (strcmp(driver, "none") != 0) {
+		add_text(object, "problem",
+			 "another driver has it; as root: echo %s >/sys/bus/pci/drivers/%s/unbind",
+			 slot, driver);
+	} else if (access("/sys/module/npu", F_OK)) {
+		add_text(object, "problem",
+			 "the npu module is not loaded; as root: modprobe npu. "
+			 "If that cannot find it, install the package npurt-dkms");
+	} else {
+		add_text(
+			object, "problem",
+			"the npu module is loaded, but not bound to it. If it refused the device, "
+			"dmesg says why. To try again, as root: echo %s >/sys/bus/pci/drivers/npu/bind",
+			slot);
+	}
 }
 
 static json_object *describe_function(struct pci_dev *dev)
@@ -114,6 +153,7 @@ static json_object *describe_function(struct pci_dev *dev)
 	add_capabilities(object, dev);
 	add_from_sysfs(object, "driver", slot, "driver");
 	add_from_sysfs(object, "node", slot, "accel/accel*");
+	add_problem(object);
 	return object;
 }
 
@@ -142,9 +182,8 @@ static json_object *list_functions(void)
 
 static int by_slot(const void *a, const void *b)
 {
-	return strcmp(
-		json_object_get_string(json_object_object_get(*(json_object *const *)a, "pci")),
-		json_object_get_string(json_object_object_get(*(json_object *const *)b, "pci")));
+	return strcmp(text_of(*(json_object *const *)a, "pci"),
+		      text_of(*(json_object *const *)b, "pci"));
 }
 
 static json_object *describe_device(const struct npurt_device_info *info)

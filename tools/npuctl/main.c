@@ -32,6 +32,7 @@ static const struct option long_options[] = {
 	{ "unicast", no_argument, NULL, 'U' },
 	{ "send-order", required_argument, NULL, 'S' },
 	{ "until-op", required_argument, NULL, 'P' },
+	{ "interval", required_argument, NULL, 'i' },
 	{ "help", no_argument, NULL, 'h' },
 	{ 0 },
 };
@@ -73,6 +74,10 @@ static const struct command {
 	  "Run a DPU program, as text or assembled, on files." },
 	{ "info", command_info, "dj", false, false, "[--device sim|PATH] [--json]",
 	  "Describe the NPUs on the PCI bus, and the device that would be used." },
+	{ "top", command_top, "irj", false, false, "[--interval MS] [--repeat N] [--json]",
+	  "Show each process's use of the NPUs: once, or on a terminal until interrupted." },
+	{ "bench", command_bench, "dj", false, false, "[--device sim|PATH] [--json]",
+	  "Measure a device's latency, throughput and GEMM rate." },
 };
 
 #define COMMANDS (sizeof(commands) / sizeof(commands[0]))
@@ -200,7 +205,11 @@ static void take_option(const struct command *command, int letter, struct option
 		options->seed = number(command, letter, 0, UINT64_MAX);
 		break;
 	case 'r':
+		options->repeat_given = true;
 		options->repeat = number(command, letter, 1, UINT_MAX);
+		break;
+	case 'i':
+		options->interval_ms = number(command, letter, 1, UINT_MAX);
 		break;
 	case 't':
 		options->timeout_ms = number(command, letter, 1, UINT_MAX);
@@ -243,7 +252,7 @@ static void take_option(const struct command *command, int letter, struct option
 
 static int run_command(const struct command *command, int argc, char **argv)
 {
-	static struct options options = { .repeat = 1 };
+	static struct options options = { .repeat = 1, .interval_ms = 1000 };
 	int letter;
 
 	while ((letter = getopt_long(argc, argv, ":o:h", long_options, NULL)) != -1) {

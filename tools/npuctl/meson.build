@@ -1,7 +1,7 @@
 # SPDX-License-Identifier: MIT
 npuctl = executable('npuctl',
-  'check.c', 'coredump.c', 'decode.c', 'dpu.c', 'dump.c', 'file.c', 'info.c', 'main.c', 'npy.c',
-  'physical.c', 'quote.c', 'report.c', 'run.c', 'runs.c', 'tensor.c',
+  'bench.c', 'check.c', 'coredump.c', 'decode.c', 'dpu.c', 'dump.c', 'file.c', 'info.c', 'main.c', 'npy.c',
+  'physical.c', 'quote.c', 'report.c', 'run.c', 'runs.c', 'tensor.c', 'top.c',
   'costs.c', 'heatmap.c', 'mesh.c', 'trace.c', 'watch.c',
   dependencies: [npurt, json, libpci, zlib],
   install_rpath: tools_rpath,

@@ -26,9 +26,9 @@ struct options {
 	unsigned int task_flags;
 	const char *i0, *i1;
 	enum npu_stream_format i0_format;
-	bool seeded, json;
+	bool seeded, json, repeat_given;
 	uint64_t seed;
-	unsigned int repeat, timeout_ms;
+	unsigned int repeat, timeout_ms, interval_ms;
 };
 
 /* Each gives the exit status. */
@@ -40,6 +40,8 @@ int command_as(const struct options *options);
 int command_dis(const struct options *options);
 int command_dpu(const struct options *options);
 int command_info(const struct options *options);
+int command_top(const struct options *options);
+int command_bench(const struct options *options);
 
 /* report.c. Failing removes any output that was not committed, and exits. */
 PRINTF_LIKE(1, 2) _Noreturn void die(const char *format, ...);
