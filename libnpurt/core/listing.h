@@ -8,13 +8,14 @@
 /* The origin of the descriptors from an offset on. The listing's arena holds what it points to. */
 struct origin {
 	uint32_t offset;
+	/* The length of @code_lines. */
+	uint32_t code_words;
 	struct place place;
 	/* The op's id, or NULL. */
 	const char *op;
 	/* For DPU code: its file, and the line of each word in instruction memory. */
 	const char *code_file;
 	const uint32_t *code_lines;
-	uint32_t code_words;
 };
 
 /* All zeros is empty. */

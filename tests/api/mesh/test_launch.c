@@ -258,6 +258,16 @@ static void test_a_fill_repeats_its_pattern_across_pages(void **state)
 		assert_int_equal(l->data[RING + 4092 + i], i && i <= 300003 ? (i - 1) % 8 + 1 : 0);
 }
 
+static void test_a_dropped_command_is_traced_to_its_lane(void **state)
+{
+	struct launch *l = start(state);
+
+	lane(l, 0);
+	add(l, &(struct npu_desc_dpu_run){ { NPU_OP_DPU_RUN, 0, 7 }, { NPU_CMD_FORMATS } });
+	assert_fails(run(l), EIO, "offset 0x60: the command generator dropped a command");
+	assert_int_equal(l->report->lanes, 1);
+}
+
 static void test_bad_launches(void **state)
 {
 	unsigned int side = npurt_device_info(((struct rig *)*state)->device)->mesh_side;
@@ -366,6 +376,7 @@ int main(void)
 		rig_test(test_caches),
 		rig_test(test_engine_state_is_a_lanes_own_until_it_gives_way),
 		rig_test(test_a_fill_repeats_its_pattern_across_pages),
+		rig_test(test_a_dropped_command_is_traced_to_its_lane),
 		rig_test(test_bad_launches),
 		rig_test(test_bad_lanes),
 		rig_test(test_bad_routes_and_mailboxes),

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: MIT
 /* Spatial tasks in which every core sends, and every packet is received, by number and by mesh. */
 #include <err.h>
+#include <malloc.h>
 #include <stdlib.h>
 
 #include "bench.h"
@@ -64,9 +65,20 @@ static void read_and_run(void *context)
 	struct traffic *t = context;
 
 	npurt_program_destroy(t->program);
+	/* As in a new process. Otherwise only the smaller task would find its pages ready. */
+	malloc_trim(0);
 	bench_check(task_from_text("bench", t->text, t->size, 0, &t->program));
 	bench_check(npurt_program_load(t->program, t->device));
 	run(t);
+}
+
+/* So that the smaller task's turn is as long as the larger's, and meets as much noise. */
+static void ten_times(void *context)
+{
+	const struct contender *once = context;
+
+	for (int i = 0; i < 10; i++)
+		once->run(once->context);
 }
 
 static void prepare(struct traffic *t, struct npurt_device *device, unsigned int side,
@@ -97,8 +109,9 @@ static double ns_each(const struct contender *contender, uint64_t count)
 int main(void)
 {
 	struct traffic tasks[3], *few = &tasks[0], *many = &tasks[1], *wide = &tasks[2];
-	struct contender runs[] = { { run, few }, { run, many }, { run, wide } };
-	struct contender whole[] = { { read_and_run, few }, { read_and_run, many } };
+	struct contender once[] = { { run, few }, { read_and_run, few } };
+	struct contender runs[] = { { ten_times, &once[0] }, { run, many }, { run, wide } };
+	struct contender whole[] = { { ten_times, &once[1] }, { read_and_run, many } };
 	struct npurt_device *device;
 
 	bench_check(npurt_device_open("sim", &device));
@@ -106,7 +119,9 @@ int main(void)
 	prepare(many, device, 4, 1000000);
 	prepare(wide, device, 16, 1000000);
 	bench_race(runs, 3, 7);
-	bench_race(whole, 2, 5);
+	bench_race(whole, 2, 3);
+	runs[0].seconds /= 10;
+	whole[0].seconds /= 10;
 
 	bench_at_most("mesh 10^6 / 10^5 packets, run", runs[1].seconds / runs[0].seconds, 12,
 		      "%.0f ns, %.0f ns a packet", ns_each(&runs[1], many->packets),
