@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: MIT
 /* The links as an SVG. An arrow's colour, width and label all give its flits. */
+#include <assert.h>
 #include <inttypes.h>
 
 #include "npuctl.h"
@@ -55,6 +56,7 @@ static int drawing_width(unsigned int side)
 
 static struct point centre(unsigned int tile, unsigned int side)
 {
+	assert(side);
 	return (struct point){ (drawing_width(side) - (side - 1) * PITCH) / 2 + tile % side * PITCH,
 			       FIRST_ROW + tile / side * PITCH };
 }
