@@ -32,7 +32,7 @@ files() {
 }
 
 test_an_application_runs_on_the_sim_and_in_a_guest() {
-	expect 1 as_user touch "$prefix/libexec/npurt/file"
+	expect 1 as_user touch "$prefix/lib/npurt/file"
 	LD_LIBRARY_PATH=$prefix/lib application_runs "$prefix"
 }
 

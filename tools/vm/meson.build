@@ -2,7 +2,7 @@
 
 # npu-vm builds QEMU's device and the driver when it first needs them. So it is installed with
 # their sources, laid out as in the checkout, and with what it would find in build/ among them.
-vm_home = get_option('prefix') / get_option('libexecdir') / 'npurt'
+vm_home = get_option('prefix') / 'lib/npurt'
 
 # Init runs before any library can be reached, and sanitizers cannot link statically.
 executable('npu-vm-init', 'init.c', 'command.c', 'channel.c',
