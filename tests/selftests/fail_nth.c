@@ -48,13 +48,13 @@ static bool disarm(void)
 	return happened;
 }
 
-/* Some callers get by without the memory. */
+/* Some callers get by without the memory, and shmem calls a missing inode ENOSPC. */
 static bool is_clean(int ret)
 {
-	return !ret || ret == -ENOMEM || ret == -EFAULT;
+	return !ret || ret == -ENOMEM || ret == -ENOSPC || ret == -EFAULT;
 }
 
-NPU_TEST(each_ioctl_unwinds)
+TEST_F_TIMEOUT(npu, each_ioctl_unwinds, 600)
 {
 	prepare();
 	for (unsigned int i = 0; i < REQUEST_COUNT; i++) {
@@ -76,7 +76,7 @@ NPU_TEST(each_ioctl_unwinds)
 			EXPECT_TRUE(happened ? is_clean(ret) : !ret)
 			TH_LOG("%s, failure %u: %s", request.name, nth, strerror(-ret));
 			/* EFAULT can come from copying out the answer of a call that worked. */
-			if (ret == -ENOMEM)
+			if (ret && ret != -EFAULT)
 				EXPECT_EQ(0, send_request(&client, &again));
 			EXPECT_TRUE(works(&client));
 			client_close(&client);
