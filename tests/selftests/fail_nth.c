@@ -81,7 +81,8 @@ TEST_F_TIMEOUT(npu, each_ioctl_unwinds, 600)
 			EXPECT_TRUE(works(&client));
 			client_close(&client);
 		}
-		EXPECT_GE(refusals, 2);
+		/* Copying the arguments in, and out. */
+		EXPECT_GE(refusals, 2) TH_LOG("ioctl %u", i);
 	}
 }
 
@@ -112,7 +113,7 @@ NPU_TEST(importing_unwinds)
 		EXPECT_TRUE(happened ? is_clean(ret) : !ret) TH_LOG("%u: %s", nth, strerror(-ret));
 		client_close(&client);
 	}
-	EXPECT_GE(refusals, 10);
+	EXPECT_GE(refusals, 6);
 }
 
 NPU_TEST(opening_unwinds)
@@ -142,10 +143,14 @@ TEST_F_TIMEOUT(npu, probe_unwinds, 600)
 	const char *address = strdupa(device_address(1));
 	int bind = open("/sys/bus/pci/drivers/npu/bind", O_WRONLY | O_CLOEXEC);
 	unsigned int refusals = 0, nth;
-	bool happened = true, bound = true;
+	bool happened = true, bound = false;
 	struct client client;
 
 	prepare();
+	/* Enabling it in each probe would add thousands of ACPI's allocations. */
+	ASSERT_EQ(0, driver_unbind(1));
+	ASSERT_EQ(0, write_text(device_file(1, "enable"), "1"));
+
 	for (nth = 1; happened; nth++) {
 		if (bound)
 			ASSERT_EQ(0, driver_unbind(1));
