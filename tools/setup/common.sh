@@ -95,6 +95,13 @@ copy_changed() {
 	done
 }
 
+# apply_fix TREE PATCH: a tree that it does not fit has the fix, or one of its own.
+apply_fix() {
+	if patch -d "$1" -p1 -sfF0 --dry-run <"$2" >/dev/null; then
+		patch -d "$1" -p1 -sF0 --no-backup-if-mismatch <"$2"
+	fi
+}
+
 # prune DIR: drop what has not been used for a day, beyond the newest four.
 prune() {
 	find "$1" -mindepth 1 -maxdepth 1 -printf '%T@ %p\0' | sort -zrn |
