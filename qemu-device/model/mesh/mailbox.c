@@ -23,6 +23,8 @@ static bool load_mailbox(struct npu_mesh *mesh, uint32_t index)
 	if (!from)
 		return false;
 	*mailbox = *from;
+	/* Or the compiler may check the original in place of the copy. */
+	__atomic_signal_fence(__ATOMIC_SEQ_CST);
 	if (mailbox->capacity && mailbox->written - mailbox->read <= mailbox->capacity &&
 	    mailbox->written <= mailbox->quota)
 		return true;
@@ -187,6 +189,13 @@ static bool trace_delivery(struct npu_mesh *mesh, uint32_t index)
 	return !mesh->core->trace.on || !transfer->accepted || npu_trace_write(mesh->core, record);
 }
 
+static bool is_taken(const struct npu_mesh *mesh)
+{
+	uint32_t sender = mesh->transfer.mailbox.sender;
+
+	return sender && sender != npu_mesh_self(mesh);
+}
+
 static bool commit_copy(struct npu_mesh *mesh, uint32_t index)
 {
 	struct npu_transfer *transfer = &mesh->transfer;
@@ -205,9 +214,12 @@ static bool commit_copy(struct npu_mesh *mesh, uint32_t index)
 	if (is_last) {
 		mesh->totals.delivered += transfer->accepted == transfer->bytes;
 		mesh->totals.dropped += transfer->accepted != transfer->bytes;
-		if (mailbox->sender)
-			npu_mesh_wake(mesh, NPU_LANE_AWAITS_ROOM, index, transfer->end);
 	}
+	/* An empty send needs no room, so it can pass one that is in progress. */
+	if (is_taken(mesh))
+		return true;
+	if (is_last && mailbox->sender)
+		npu_mesh_wake(mesh, NPU_LANE_AWAITS_ROOM, index, transfer->end);
 	mailbox->sender = is_last ? 0 : npu_mesh_self(mesh);
 	return store_mailbox(mesh, index) && trace_delivery(mesh, index);
 }
@@ -292,7 +304,7 @@ static uint64_t room_for(const struct npu_mesh *mesh, unsigned int copies)
 	const struct npu_mailbox *mailbox = &mesh->transfer.mailbox;
 	uint64_t room = mailbox->capacity - (mailbox->written - mailbox->read);
 
-	if (mailbox->sender && mailbox->sender != npu_mesh_self(mesh))
+	if (is_taken(mesh))
 		return 0;
 	return mailbox->quota - mailbox->written <= room ? UINT64_MAX : room / copies;
 }

@@ -140,6 +140,27 @@ static void test_senders_to_one_mailbox_are_not_mixed(void **state)
 				 0);
 }
 
+static void test_an_empty_send_does_not_let_another_sender_in(void **state)
+{
+	struct launch *l = start(state);
+
+	add_route(l, 8);
+	lane(l, 0);
+	transfer(l, NPU_OP_SEND, NPU_TRANSFER_STREAM, 0, 100);
+	lane(l, 1);
+	transfer(l, NPU_OP_SEND, NPU_TRANSFER_STREAM, 100, 100);
+	lane(l, 2);
+	value(l, NPU_OP_DELAY, 0, 10);
+	transfer(l, NPU_OP_SEND, NPU_TRANSFER_STREAM, 0, 0);
+	lane(l, 3);
+	value(l, NPU_OP_DELAY, 0, 30);
+	transfer(l, NPU_OP_RECEIVE, NPU_TRANSFER_STREAM, RING / 2, 200);
+	l->desc.header.flags = NPU_LAUNCH_MUST_END;
+	assert_ok(run(l));
+	assert_memory_equal(l->data + RING / 2, l->data, 200);
+	assert_int_equal(l->report->delivered, 3);
+}
+
 static void test_a_full_mailbox_blocks_its_sender(void **state)
 {
 	struct launch *l = start(state);
@@ -371,6 +392,7 @@ int main(void)
 	const struct CMUnitTest tests[] = {
 		rig_test(test_a_stream_passes_through_any_mailbox),
 		rig_test(test_senders_to_one_mailbox_are_not_mixed),
+		rig_test(test_an_empty_send_does_not_let_another_sender_in),
 		rig_test(test_a_full_mailbox_blocks_its_sender),
 		rig_test(test_a_lock_goes_to_its_waiters_in_turn),
 		rig_test(test_caches),
