@@ -22,7 +22,7 @@ struct npurt_module;
  * npurt_is_module_path() - Tell a module from the other inputs, as npurt_program_read() does
  * @path: A file's name.
  *
- * Return: Whether it ends in ".mlir", in either case.
+ * Return: Whether it ends in ".mlir", in either case, and is not a folder.
  */
 bool npurt_is_module_path(const char *path);
 

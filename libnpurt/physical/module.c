@@ -1,5 +1,7 @@
 // SPDX-License-Identifier: MIT
 /* Reading a module, and its locks. */
+#include <npurt-mesh.h>
+
 #include "physical/module.h"
 #include "physical/physical.h"
 
@@ -81,7 +83,7 @@ bool npurt_is_module_path(const char *path)
 {
 	const char *dot = strrchr(path, '.');
 
-	return dot && !strcasecmp(dot, ".mlir");
+	return dot && !strcasecmp(dot, ".mlir") && !npurt_is_task_path(path);
 }
 
 int physical_read_program(const char *path, struct npurt_program **program)

@@ -131,6 +131,15 @@ test_the_wrong_kind_of_input() {
 	contains stderr "does not use the mesh"
 }
 
+test_a_folder_is_a_task_whatever_its_name() {
+	cp -r "$example" task.mlir
+	expect 0 npuctl check task.mlir --unicast
+	contains stdout "it needs a mesh of 4x4 tiles"
+	expect 0 npuctl run task.mlir
+	contains stdout "9 sent, 12 delivered"
+	expect 2 npuctl run task.mlir --lock l=1
+}
+
 test_dump_decodes_a_launch() {
 	core 0 "manipulate # 5 # 3 # 0" "data:" "0 # 1 # 8"
 	core 1 "NI.recv 0"
