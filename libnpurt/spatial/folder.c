@@ -80,6 +80,26 @@ static int read_core(struct task *task, const struct folder *folder,
 	return ret;
 }
 
+/* For a file that is absent, and that a task can do without: was it meant to be there? */
+static int warn_of_lookalikes(struct task *task, const struct folder *folder, const char *wanted)
+{
+	int ret = 0;
+
+	for (size_t i = 0; !ret && i < folder->count; i++)
+		if (!strncasecmp(folder->files[i].name, wanted, strlen(wanted)))
+			ret = warn_at(&task->program->warnings, (struct place){ folder->path },
+				      "%.255s is not read, as it is not named %s",
+				      folder->files[i].name, wanted);
+	return ret;
+}
+
+static bool looks_like_core_file(const char *name)
+{
+	const char *suffix = strrchr(name, '.');
+
+	return *name != '.' && suffix && !strcasecmp(suffix, ".inst");
+}
+
 static bool is_core_file(const char *name, size_t *node)
 {
 	size_t digits = *name == 'c' ? strspn(name + 1, "0123456789") : 0;
@@ -99,6 +119,10 @@ static int read_numbered_cores(struct task *task, const struct folder *folder)
 		if (is_core_file(folder->files[i].name, &node)) {
 			ret = read_core(task, folder, &folder->files[i], node);
 			found++;
+		} else if (looks_like_core_file(folder->files[i].name)) {
+			ret = warn_at(&task->program->warnings, (struct place){ folder->path },
+				      "%.255s does not run, as it is not named like c0.inst",
+				      folder->files[i].name);
 		}
 	}
 	if (!found)
@@ -119,13 +143,12 @@ static bool is_listed(const struct spec *spec, const char *name)
 static int read_listed_cores(struct task *task, const struct folder *folder, struct place place,
 			     const struct spec *spec)
 {
-	size_t node;
 	int ret = 0;
 
 	if (spec->tasks.count > NPU_MESH_MAX_TILES)
 		return invalid(place, "tasks lists %zu files, but the largest mesh has %d nodes",
 			       spec->tasks.count, NPU_MESH_MAX_TILES);
-	for (node = 0; !ret && node < spec->tasks.count; node++) {
+	for (size_t node = 0; !ret && node < spec->tasks.count; node++) {
 		const struct npurt_task_file *file = find_file(folder, spec->tasks.at[node]);
 
 		ret = file ? read_core(task, folder, file, node) :
@@ -133,7 +156,7 @@ static int read_listed_cores(struct task *task, const struct folder *folder, str
 				     spec->tasks.at[node]);
 	}
 	for (size_t i = 0; !ret && i < folder->count; i++)
-		if (is_core_file(folder->files[i].name, &node) &&
+		if (looks_like_core_file(folder->files[i].name) &&
 		    !is_listed(spec, folder->files[i].name))
 			ret = warn_at(&task->program->warnings, place,
 				      "tasks leaves out %.255s, so it does not run",
@@ -150,7 +173,7 @@ static int read_board(struct task *task, const struct folder *folder, const char
 	int ret;
 
 	if (!file)
-		return 0;
+		return warn_of_lookalikes(task, folder, "routing_board");
 	ret = open_text(task, folder, file, &path, &text);
 	if (ret)
 		return ret;
@@ -172,6 +195,9 @@ static int read_files(struct task *task, const struct folder *folder)
 		return ret;
 	if (file)
 		ret = parse_spec(task, path, text.data, &spec);
+	else
+		ret = warn_of_lookalikes(task, folder, "spatial_spec") ?:
+			      warn_of_lookalikes(task, folder, "task_spec");
 	if (!ret && spec.tasks_line)
 		ret = read_listed_cores(task, folder, (struct place){ path, spec.tasks_line },
 					&spec);

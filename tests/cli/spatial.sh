@@ -131,6 +131,22 @@ test_the_wrong_kind_of_input() {
 	contains stderr "does not use the mesh"
 }
 
+test_a_misnamed_file_is_not_passed_over_in_silence() {
+	core 0 "CPU.poll"
+	touch task/{C1.inst,core2.inst,task_spec.txt,Routing_Board,._c0.inst,notes.txt}
+	expect 0 npuctl check task
+	diff stderr - <<'END'
+task: warning: task_spec.txt is not read, as it is not named task_spec
+task: warning: C1.inst does not run, as it is not named like c0.inst
+task: warning: core2.inst does not run, as it is not named like c0.inst
+task: warning: Routing_Board is not read, as it is not named routing_board
+END
+	echo "tasks = {c0.inst,C1.inst};" >task/task_spec
+	touch task/routing_board
+	expect 0 npuctl check task
+	[[ $(cat stderr) == "task/task_spec:1: warning: tasks leaves out core2.inst, so it does not run" ]]
+}
+
 test_a_folder_is_a_task_whatever_its_name() {
 	cp -r "$example" task.mlir
 	expect 0 npuctl check task.mlir --unicast
