@@ -24,6 +24,9 @@
 
 #define NPU_LINK_TIMEOUT (15 * HZ)
 
+/* A passing fault can also strike the queue resets that follow a function-level one. */
+#define NPU_RESET_TRIES 3
+
 static void npu_device_set_state(struct npu_device *ndev, enum npu_state state)
 {
 	lockdep_assert_held(&ndev->lock);
@@ -130,11 +133,15 @@ static void npu_device_quiesce(struct npu_device *ndev)
  */
 void npu_device_reset(struct npu_device *ndev)
 {
-	int ret = npu_device_reset_function(ndev);
+	unsigned int tries = NPU_RESET_TRIES;
+	int ret;
 
-	npu_device_stop(ndev);
-	if (!ret)
-		ret = npu_device_start(ndev);
+	do {
+		ret = npu_device_reset_function(ndev);
+		npu_device_stop(ndev);
+		if (!ret)
+			ret = npu_device_start(ndev);
+	} while (ret == -ETIMEDOUT && --tries);
 	if (ret)
 		npu_device_lose(ndev, ret);
 }

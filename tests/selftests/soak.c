@@ -64,6 +64,19 @@ static bool strike(size_t kind)
 	return eventually(has_fired(blows[kind].name));
 }
 
+static bool take_turn(unsigned long turn)
+{
+	size_t kind = choose_blow(turn);
+
+	if (!strike(kind))
+		printf("# blow %lu (%s) did not land\n", turn, blows[kind].name);
+	else if (!eventually(tally->jobs[DRM_NPU_STATUS_OK] >= (turn + 1) * JOBS_PER_BLOW))
+		printf("# work stopped after blow %lu (%s)\n", turn, blows[kind].name);
+	else
+		return true;
+	return false;
+}
+
 static unsigned long count_of(const char *name)
 {
 	size_t kind = 0;
@@ -117,8 +130,7 @@ int main(int argc, char **argv)
 
 	/* The workers run ahead while a blow lands, and then the blows follow one another. */
 	for (unsigned long turn = 0; alive && !tally->wrong && turn < jobs / JOBS_PER_BLOW; turn++)
-		alive = strike(choose_blow(turn)) &&
-			eventually(tally->jobs[DRM_NPU_STATUS_OK] >= (turn + 1) * JOBS_PER_BLOW);
+		alive = take_turn(turn);
 	alive &= workers_advance(tally);
 	tally->stop = true;
 	for (int i = 0; i < WORKERS; i++)

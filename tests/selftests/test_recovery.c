@@ -199,6 +199,20 @@ NPU_TEST(an_ignored_queue_reset_escalates)
 	EXPECT_TRUE(bystander_was_reset(&bystander));
 }
 
+NPU_TEST(a_recovery_that_fails_is_tried_again)
+{
+	struct trial trial;
+
+	inject("ignore-reset", 1);
+	inject("hang", 1);
+	trial = start_trial(C, copy_job(C), 0);
+	ASSERT_TRUE(eventually(has_fired("ignore-reset")));
+	/* The driver now waits for that queue, so this falls on its recovery. */
+	inject("ignore-reset", 1);
+	expect_end(_metadata, C, &trial, DRM_NPU_STATUS_HUNG);
+	EXPECT_TRUE(eventually(has_fired("ignore-reset")));
+}
+
 NPU_TEST(a_job_that_ignores_its_reset_has_stopped_when_destroy_returns)
 {
 	ASSERT_EQ(1, submit(C, C->queue, endless_job(C)));
