@@ -230,7 +230,7 @@ static void limits(void **state)
 		     "id is longer than the limit of 255");
 
 	assert_fails(npurt_program_read("/dev/zero", &program), EFBIG, "limit of 256 MiB");
-	assert_fails(npurt_program_read("/", &program), EISDIR, "/: cannot read");
+	assert_fails(npurt_program_read("/proc/self/mem", &program), EIO, "mem: cannot read");
 }
 
 int main(void)

@@ -65,6 +65,14 @@ void reg_write(unsigned int offset, uint32_t value)
 	npu_model_write(model, offset, value);
 }
 
+/* Tests watch RAM while the device's DMA changes it, as a CPU can. That race is not the model's. */
+__attribute__((visibility("default"))) const char *tsan_suppressions(void) __asm__(
+	"__tsan_default_suppressions");
+const char *tsan_suppressions(void)
+{
+	return "race:^ram_read$\nrace:^ram_write$\n";
+}
+
 void ram_read(uint64_t address, void *to, size_t size)
 {
 	memcpy(to, ram + address, size);
