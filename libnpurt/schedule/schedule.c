@@ -2,6 +2,13 @@
 /* The top of a schedule, and its list of ops. */
 #include "schedule/schedule.h"
 
+static void lower_noop(struct schedule *s, struct fields *f, enum npu_opcode opcode)
+{
+	const struct npu_desc_bare desc = { .header = { .opcode = opcode, .size = 1 } };
+
+	add_descriptor(s, f, &desc.header);
+}
+
 static const struct {
 	enum npu_opcode opcode;
 	lower_fn *lower;
@@ -13,13 +20,6 @@ static const struct {
 	{ NPU_OP_DPU_RUN, lower_dpu },	    { NPU_OP_EVENT_SIGNAL, lower_event },
 	{ NPU_OP_EVENT_WAIT, lower_event }, { NPU_OP_NOOP, lower_noop },
 };
-
-void lower_noop(struct schedule *s, struct fields *f, enum npu_opcode opcode)
-{
-	const struct npu_desc_bare desc = { .header = { .opcode = opcode, .size = 1 } };
-
-	add_descriptor(s, f, &desc.header);
-}
 
 static size_t read_op_type(struct fields *f)
 {

@@ -122,7 +122,7 @@ void read_dims(struct fields *f, const char *const *keys, struct walk *walks, si
 /* Each of these reads the keys of one type of op, and adds its descriptors. */
 typedef void lower_fn(struct schedule *s, struct fields *f, enum npu_opcode opcode);
 lower_fn lower_copy, lower_strided, lower_nd, lower_list;
-lower_fn lower_gemm, lower_vec, lower_softmax, lower_dpu, lower_event, lower_noop;
+lower_fn lower_gemm, lower_vec, lower_softmax, lower_dpu, lower_event;
 
 /* The GEMM that a dpu op reads. Returns the beats of its sums. */
 uint64_t lower_gemm_to_dpu(struct schedule *s, struct fields *f);
