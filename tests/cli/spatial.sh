@@ -111,7 +111,7 @@ test_a_deadlock_names_each_core() {
 	expect 1 timeout 5 npuctl run task --timeout 60000 --out 1=out --links links --trace trace
 	contains stderr "task/c0.inst:2: deadlock: core 0 waits for tensor 1"
 	contains stderr "task/c1.inst:3: deadlock: core 1 waits for tensor 0"
-	[[ $(echo *) == "stderr stdout task" ]]
+	[[ $(echo *) == "stderr stdout task trace" ]]
 }
 
 test_a_task_that_never_ends() {

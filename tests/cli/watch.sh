@@ -72,6 +72,30 @@ test_a_long_trace_is_cut_and_says_so() {
 	[[ $(tail -n 1 trace) == "]}" ]]
 }
 
+test_a_failed_run_leaves_only_its_trace() {
+	expect 1 npuctl run "$examples/layer.mlir" --kernel multiply=gemm:8x64x64 \
+		--kernel "activate=$examples/relu.s" --until y_ready=1 --out y=y --trace unmet
+	contains stderr "the trace of the failed run is in unmet"
+	jq -e 'any(.traceEvents[]; .args.line == 70 and (.name | startswith("blocked: ")))' unmet
+
+	mkdir task
+	printf '%s\n' "operators:" "CPU.sleep 5" "NI.recv 0" "NI.send 1 1" "data:" "1 # # 4" >task/c0.inst
+	printf '%s\n' "operators:" "NI.recv 1" "NI.send 0 0" "data:" "0 # # 4" >task/c1.inst
+	expect 1 npuctl run task --links links --trace deadlock
+	jq -e '[.traceEvents[] | select(.cat == "wait") | .name] | sort ==
+		["blocked: receive 0", "blocked: receive 1"]' deadlock
+
+	printf '%s\n' "version: 0.1" "buffers: [{id: list, addr: 0, bytes: 16}]" "ops:" \
+		"- {id: first, type: dma_copy, src: list, dst: list, bytes: 16}" \
+		"- {id: lookup, type: dma_gather, list_addr: 0, list_count: 1, elem_size: 16}" >s.yml
+	printf '\0\0\x01\0\0\0\0\0\x08\0\0\0\0\0\0\0' >list
+	expect 1 npuctl run s.yml --in list=list --trace fault
+	jq -e '[.traceEvents[] | select(.cat == "op") | .name] == ["first"]' fault
+
+	expect 1 npuctl run s.yml --in list=absent --trace never_ran
+	[[ $(echo *) == "deadlock fault list s.yml stderr stdout task unmet" ]]
+}
+
 test_the_costliest_ops() {
 	expect 0 npuctl run "$examples/mlp.yml"
 	[[ $(grep -m 1 '^costly:' stdout) == *" 115 cycles,  49% of the work, DPU  70% busy  layer1 (mlp.yml:21)" ]]

@@ -151,14 +151,30 @@ FILE *output_stream(struct output *output)
 		fopencookie(output, "w", (cookie_io_functions_t){ .write = write_cookie }));
 }
 
+static void finish(struct output *output)
+{
+	if (close(output->fd))
+		die("%s: cannot write: %s", output->name, strerror(errno));
+}
+
+static void put_in_place(struct output *output)
+{
+	if (output->temporary && rename(output->temporary, output->path))
+		die("%s: cannot write: %s", output->name, strerror(errno));
+}
+
 void outputs_commit(void)
 {
 	for (struct output *output = outputs; output; output = output->next)
-		if (close(output->fd))
-			die("%s: cannot write: %s", output->name, strerror(errno));
+		finish(output);
 	for (struct output *output = outputs; output; output = output->next)
-		if (output->temporary && rename(output->temporary, output->path))
-			die("%s: cannot write: %s", output->name, strerror(errno));
+		put_in_place(output);
+}
+
+void output_keep(struct output *output)
+{
+	finish(output);
+	put_in_place(output);
 }
 
 void write_whole(const char *path, const void *data, size_t size)

@@ -77,6 +77,8 @@ void output_write(struct output *output, const void *data, size_t size);
 /* For fclose(). A write that fails does not return. */
 FILE *output_stream(struct output *output);
 void outputs_commit(void);
+/* For one that is whole although the command is about to fail. */
+void output_keep(struct output *output);
 void outputs_discard(void);
 void write_whole(const char *path, const void *data, size_t size);
 
@@ -126,7 +128,8 @@ bool is_kernel(const char *text);
 bool parse_lock_state(const char *text, int64_t *state);
 int command_check_module(const struct options *options);
 struct npurt_program *lower_module(const struct options *options);
-void check_until(const struct options *options, struct npurt_program *program);
+/* Returns whether every --until is met, and says why if not. */
+bool check_until(const struct options *options, struct npurt_program *program);
 
 /* check.c */
 struct npurt_program *read_program(const struct options *options);
@@ -189,6 +192,8 @@ void watch_open(struct watch *watch, const struct options *options, struct npurt
 void watch_prepare(struct watch *watch, const struct npurt_device *device);
 void watch_progress(struct watch *watch, unsigned int run);
 void watch_erase_progress(struct watch *watch);
+/* Ends a run that has failed, and keeps only its trace. */
+_Noreturn void watch_give_up(struct watch *watch);
 /* Reports the library's error, which is a job's. */
 _Noreturn void watch_fail(struct watch *watch);
 void watch_collect(struct watch *watch);

@@ -243,14 +243,14 @@ static bool has_blocked_lane(const struct npurt_mesh_report *report)
 	return false;
 }
 
-void check_until(const struct options *options, struct npurt_program *program)
+bool check_until(const struct options *options, struct npurt_program *program)
 {
 	const struct npurt_lane_info *lane;
 	struct npurt_mesh_report *report;
 	bool met = true;
 
 	if (!options->until.count)
-		return;
+		return true;
 	check(npurt_mesh_report_read(program, &report));
 	for (const struct goal *goal = goals; goal->lock; goal++) {
 		int64_t state = final_state(report, goal->lock->name);
@@ -270,6 +270,5 @@ void check_until(const struct options *options, struct npurt_program *program)
 		if (lane->blocked)
 			print_diag("note", lane->blocked);
 	npurt_mesh_report_destroy(report);
-	if (!met)
-		give_up();
+	return met;
 }

@@ -161,7 +161,8 @@ static void run_once(struct session *s)
 	runs_add(&s->runs, job, start);
 	if (s->options->until.count)
 		watch_erase_progress(&s->watch);
-	check_until(s->options, s->program);
+	if (!check_until(s->options, s->program))
+		watch_give_up(&s->watch);
 	npurt_job_destroy(job);
 
 	s->raised_count = 0;

@@ -83,6 +83,18 @@ static void read_trace(struct watch *watch)
 			npurt_trace_lost(watch->trace));
 }
 
+void watch_give_up(struct watch *watch)
+{
+	if (watch->trace_file) {
+		read_trace(watch);
+		output_keep(watch->trace_file);
+		fputs("npuctl: the trace of the failed run is in ", stderr);
+		print_text(stderr, watch->options->trace);
+		fputc('\n', stderr);
+	}
+	give_up();
+}
+
 void watch_fail(struct watch *watch)
 {
 	watch_erase_progress(watch);
@@ -93,7 +105,7 @@ void watch_fail(struct watch *watch)
 			npurt_error()->file ? "" : "npuctl: ", npurt_error()->text);
 	if (!npurt_mesh_report_read(watch->program, &watch->mesh))
 		mesh_print_deadlock(watch->mesh);
-	give_up();
+	watch_give_up(watch);
 }
 
 static void write_drawing(const struct watch *watch, struct output *output,
