@@ -96,6 +96,16 @@ test_a_failed_run_leaves_only_its_trace() {
 	[[ $(echo *) == "deadlock fault list s.yml stderr stdout task unmet" ]]
 }
 
+test_two_outputs_cannot_share_a_file() {
+	expect 1 npuctl run "$examples/matmul" --links both --trace ./both
+	contains stderr "./both: is named for two outputs"
+	echo old >kept
+	ln -s kept link
+	expect 1 npuctl run "$examples/matmul" --out 30=kept --out 1=link
+	[[ $(cat kept) == old && $(echo *) == "kept link stderr stdout" ]]
+	expect 0 npuctl run "$examples/matmul" --links /dev/null --trace /dev/null
+}
+
 test_the_costliest_ops() {
 	expect 0 npuctl run "$examples/mlp.yml"
 	[[ $(grep -m 1 '^costly:' stdout) == *" 115 cycles,  49% of the work, DPU  70% busy  layer1 (mlp.yml:21)" ]]

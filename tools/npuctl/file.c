@@ -71,6 +71,22 @@ static void catch_signals(void)
 			signal(numbers[i], SIG_IGN);
 }
 
+/* One would replace the other. Two paths are one if they lead to the same temporary file. */
+static void refuse_twins(const struct output *output)
+{
+	const char *suffix = strrchr(output->temporary, '.');
+	struct stat ours, theirs;
+
+	for (const struct output *other = outputs; other != output; other = other->next) {
+		char *twin = other->path ? format_text("%s%s", other->path, suffix) : NULL;
+
+		if (twin && !stat(twin, &theirs) && !fstat(output->fd, &ours) &&
+		    ours.st_dev == theirs.st_dev && ours.st_ino == theirs.st_ino)
+			die("%s: is named for two outputs", output->name);
+		free(twin);
+	}
+}
+
 static void open_temporary(struct output *output, const struct stat *existing)
 {
 	mode_t mask = umask(0);
@@ -87,6 +103,7 @@ static void open_temporary(struct output *output, const struct stat *existing)
 		return;
 	output->temporary = temporary;
 	fchmod(output->fd, existing ? existing->st_mode & 0777 : 0666 & ~mask);
+	refuse_twins(output);
 }
 
 /* The data gets the standard output to itself, and the report goes to the standard error. */
