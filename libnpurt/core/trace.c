@@ -104,10 +104,11 @@ static int add_slice(struct reader *r, const struct npu_trace_record *record)
 {
 	const struct npurt_program *program = r->trace->program;
 	const struct origin *origin = listing_origin(&program->work.listing, record->offset);
+	const struct npu_op_info *info = npu_op_info(record->opcode);
 	bool moves = record->opcode == NPU_OP_SEND || record->opcode == NPU_OP_RECEIVE;
 	struct npurt_slice *slice;
 
-	if (!npu_op_info(record->opcode) || record->end < record->start)
+	if (!info || record->end < record->start)
 		return 0;
 	slice = &r->trace->slices[r->trace->count++];
 	*slice = (struct npurt_slice){
@@ -124,6 +125,8 @@ static int add_slice(struct reader *r, const struct npu_trace_record *record)
 		.blocked = record->kind == NPU_TRACE_BLOCKED,
 		.bytes = moves ? record->amount : 0,
 		.dpu_busy = moves ? 0 : record->amount,
+		.opcode_name = info->name,
+		.engine = info->engine,
 	};
 	if (slice->lane >= 0) {
 		uint64_t *idle_since = &r->idle_since[slice->lane];

@@ -45,7 +45,7 @@ int npurt_program_stop_after(struct npurt_program *program, const char *op);
  * @op: What the program's source calls it, or NULL.
  * @file: Where that is, or NULL.
  * @line: The line there, or 0.
- * @opcode: The descriptor's. npu_op_info() gives its name and its engine.
+ * @opcode: The descriptor's.
  * @tag: The descriptor's.
  * @offset: The descriptor's, in npurt_program_descriptors().
  * @lane: The lane that ran it, from 0, or -1 for the queue.
@@ -57,6 +57,8 @@ int npurt_program_stop_after(struct npurt_program *program, const char *op);
  * @blocked: It was still waiting when the launch ended, at @start and @end.
  * @bytes: What a send or a receive moved.
  * @dpu_busy: The cycles in which the DPU issued an instruction for it.
+ * @opcode_name: Such as "gemm".
+ * @engine: The one that it kept busy, if any. npu_engine_name() names it.
  */
 struct npurt_slice {
 	const char *op;
@@ -74,6 +76,8 @@ struct npurt_slice {
 	bool blocked;
 	uint32_t bytes;
 	uint32_t dpu_busy;
+	const char *opcode_name;
+	enum npu_engine engine;
 };
 
 /**

@@ -30,7 +30,7 @@ static size_t list_costs(const struct npurt_trace *trace, struct cost *list)
 	size_t count = 0;
 
 	for (size_t i = 0; (slice = npurt_trace_slice(trace, i)); i++) {
-		if (!slice->op || !slice->file || !npu_op_info(slice->opcode)->engine)
+		if (!slice->op || !slice->file || !slice->engine)
 			continue;
 		if (list)
 			list[count] = (struct cost){ slice->op, slice->file, slice->line,

@@ -110,7 +110,7 @@ static void emit_span(struct writer *w, struct track track, const char *name, co
 
 static const char *name_of(const struct npurt_slice *slice)
 {
-	return slice->op ?: npu_op_info(slice->opcode)->name;
+	return slice->op ?: slice->opcode_name;
 }
 
 static void flush(struct writer *w, struct npurt_slice *slice)
@@ -140,17 +140,17 @@ static void emit_wait(struct writer *w, struct npurt_slice slice)
 
 static bool continues(const struct npurt_slice *op, const struct npurt_slice *next)
 {
-	return op->opcode && npu_op_info(op->opcode)->engine && npu_op_info(next->opcode)->engine &&
-	       op->op && op->op == next->op && op->line == next->line && op->offset < next->offset;
+	return op->opcode && op->engine && next->engine && op->op && op->op == next->op &&
+	       op->line == next->line && op->offset < next->offset;
 }
 
 static void add_slice(struct writer *w, const struct npurt_slice *slice)
 {
-	const struct npu_op_info *info = npu_op_info(slice->opcode);
 	struct npurt_slice *op = &w->pending[1 + slice->lane];
 
-	if (info->engine)
-		emit_span(w, track_of(w, slice, info->engine), name_of(slice), info->name, slice);
+	if (slice->engine)
+		emit_span(w, track_of(w, slice, slice->engine), name_of(slice), slice->opcode_name,
+			  slice);
 	if (continues(op, slice)) {
 		op->end = slice->end;
 		op->offset = slice->offset;
@@ -169,7 +169,7 @@ static void add_slice(struct writer *w, const struct npurt_slice *slice)
 static void emit_flow(struct writer *w, const struct npurt_arrow *arrow, size_t id, bool is_head)
 {
 	const struct npurt_slice *slice = is_head ? arrow->to : arrow->from;
-	json_object *event = new_event(is_head ? "f" : "s", npu_op_info(arrow->from->opcode)->name,
+	json_object *event = new_event(is_head ? "f" : "s", arrow->from->opcode_name,
 				       track_of(w, slice, NPU_ENGINE_NONE));
 
 	json_add(event, "cat", json_object_new_string("arrow"));

@@ -61,6 +61,9 @@ static void test_a_schedule(void **state)
 		clock = slice->end;
 	}
 	assert_int_equal(npurt_trace_slice(trace, 0)->end, 1 + 640 / 64);
+	assert_string_equal(slice->opcode_name, "vec_op");
+	assert_int_equal(slice->engine, NPU_ENGINE_DPU);
+	assert_int_equal(npurt_trace_slice(trace, 1)->engine, NPU_ENGINE_NONE);
 	assert_int_equal(slice->dpu_busy, rig->result.dpu_busy);
 	assert_int_equal(clock, rig->result.cycles);
 	assert_null(npurt_trace_slice(trace, 4));
