@@ -45,7 +45,7 @@ static irqreturn_t npu_irq_thread(int irq, void *data)
 	}
 	if (ndev->state == NPU_RUNNING)
 		npu_irq_unmask(ndev);
-	/* So that the core notices a device that interrupts for nothing. The watchdog carries on. */
+	/* The core may disable a line that fires for nothing. The watchdog then carries on. */
 	return IRQ_RETVAL(pending);
 }
 

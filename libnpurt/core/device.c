@@ -42,7 +42,7 @@ static int open_backend(struct npurt_device *device, const char *name)
 	device->info.max_pending_jobs = info->max_pending_jobs;
 	device->info.default_budget_ms = info->default_budget_ms;
 	device->info.max_budget_ms = info->max_budget_ms;
-	device->info.mesh_side = NPU_CAP_MESH_SIDE(info->caps);
+	device->info.mesh_side = info->caps & NPU_CAP_MESH ? NPU_CAP_MESH_SIDE(info->caps) : 0;
 
 	ret = device->backend->ops->vm_create(device->backend, &device->vm);
 	if (ret)

@@ -43,8 +43,7 @@
 #define NPU_CAP_TRACE 0x00100000
 /* With NPU_CAP_MESH: the tiles along a side, less one. */
 #define NPU_CAP_MESH_SIDE_SHIFT 24
-#define NPU_CAP_MESH_SIDE(caps) \
-	((caps)&NPU_CAP_MESH ? ((caps) >> NPU_CAP_MESH_SIDE_SHIFT) % 16 + 1 : 0)
+#define NPU_CAP_MESH_SIDE(caps) (((caps) >> NPU_CAP_MESH_SIDE_SHIFT) % 16 + 1)
 
 #define NPU_REG_STATUS	   0x08
 #define NPU_STATUS_IDLE	   0x01
