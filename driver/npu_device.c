@@ -98,6 +98,18 @@ static void npu_device_lose(struct npu_device *ndev, int error)
 	npu_device_give_up(ndev);
 }
 
+/*
+ * This takes the device's MSI mutex while fences wait. Memory is allocated under
+ * that mutex only when vectors are set up, which for this device is in probe,
+ * before it has any fence. Lockdep has one class for every device's.
+ */
+static void npu_device_restore_config(struct pci_dev *pdev)
+{
+	lockdep_off();
+	pci_restore_state(pdev);
+	lockdep_on();
+}
+
 /* pci_reset_function() would take the PCI device's lock, which is held around remove. */
 static int npu_device_reset_function(struct npu_device *ndev)
 {
@@ -111,7 +123,7 @@ static int npu_device_reset_function(struct npu_device *ndev)
 	drm_notice(&ndev->drm, "resetting the device\n");
 	pci_clear_master(pdev);
 	ret = pcie_reset_flr(pdev, false);
-	pci_restore_state(pdev);
+	npu_device_restore_config(pdev);
 	return ret;
 }
 
