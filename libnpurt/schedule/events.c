@@ -140,7 +140,7 @@ int read_dependency(struct schedule *s, const struct node *item)
 		add_dependency(s, &f, wait, consumer);
 	else
 		for (size_t i = 0; wait.node && i < wait.node->count; i++)
-			add_dependency(s, &f, (struct field){ wait.key, wait.node->items[i] },
+			add_dependency(s, &f, (struct field){ wait.key, &wait.node->items[i] },
 				       consumer);
 	return fields_end(&f);
 }

@@ -80,7 +80,7 @@ static bool was_asked(const struct fields *f, uint32_t index)
 int fields_end(struct fields *f)
 {
 	for (uint32_t i = 0; !f->error && i < f->map->count; i += 2) {
-		const struct node *key = f->map->items[i];
+		const struct node *key = &f->map->items[i];
 		const char *meant;
 
 		if (was_asked(f, i))
@@ -97,11 +97,11 @@ int fields_end(struct fields *f)
 static const struct node *find(struct fields *f, const char *key)
 {
 	for (uint32_t i = 0; !f->error && i < f->map->count; i += 2) {
-		const struct node *name = f->map->items[i];
+		const struct node *name = &f->map->items[i];
 
 		if (*name->text == *key && !strcmp(name->text, key)) {
 			f->asked |= 1ULL << i / 2;
-			return f->map->items[i + 1];
+			return &f->map->items[i + 1];
 		}
 	}
 	if (f->absent_count < MAX_FIELDS)
@@ -123,9 +123,9 @@ struct field required(struct fields *f, const char *key)
 
 	for (uint32_t i = 0; !field.node && !f->error && i < f->map->count; i += 2)
 		if (!was_asked(f, i) && strlen(key) > 2 &&
-		    nearest_word(f->map->items[i]->text, &key, 1))
-			fields_fail(f, f->map->items[i], "%s is missing; is '%.60s' a slip for it?",
-				    key, f->map->items[i]->text);
+		    nearest_word(f->map->items[i].text, &key, 1))
+			fields_fail(f, &f->map->items[i], "%s is missing; is '%.60s' a slip for it?",
+				    key, f->map->items[i].text);
 	if (!field.node)
 		fields_fail(f, NULL, "%s is missing", key);
 	return field;

@@ -140,7 +140,7 @@ void read_dims(struct fields *f, const char *const *keys, struct walk *walks, si
 		struct fields dim;
 		uint32_t repeats;
 
-		fields_begin_inner(&dim, f, dims.node->items[level], "dims");
+		fields_begin_inner(&dim, f, &dims.node->items[level], "dims");
 		repeats = as_unsigned(&dim, required(&dim, "count"), UINT32_MAX);
 		if (!repeats)
 			fields_fail(&dim, NULL, "count is 0");

@@ -84,7 +84,7 @@ static void read_list(struct schedule *s, struct fields *top, struct field list,
 		fields_fail(top, list.node, "%s has %zu items, but the limit is %zu", list.key,
 			    count, limit);
 	for (size_t i = 0; !top->error && i < count; i++)
-		top->error = read_item(s, list.node->items[i]);
+		top->error = read_item(s, &list.node->items[i]);
 }
 
 static void check_version(struct fields *top)
@@ -125,7 +125,7 @@ static int read_schedule(struct schedule *s, const struct node *root)
 static int compile(struct schedule *s, const void *bytes, size_t size)
 {
 	struct arena tree = { 0 };
-	struct node *root;
+	const struct node *root;
 	struct text text;
 	int ret = text_decode(s->reader.file, bytes, size, &text);
 

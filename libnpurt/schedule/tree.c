@@ -9,9 +9,16 @@
 #define SMALL_MAP 32
 
 struct open_node {
-	struct node *node;
+	struct node node;
 	size_t first_item;
+	/* The builder's weight before this node. */
+	uint32_t weight_before;
 	const char *anchor;
+};
+
+struct anchor {
+	struct node node;
+	uint32_t weight;
 };
 
 struct builder {
@@ -20,10 +27,11 @@ struct builder {
 	struct open_node open[MAX_YAML_DEPTH];
 	unsigned int depth;
 	/* The finished items of all the open nodes. */
-	ARRAY(struct node *) items;
+	ARRAY(struct node) items;
 	struct names anchor_names;
-	ARRAY(struct node *) anchors;
-	uint64_t weight;
+	ARRAY(struct anchor) anchors;
+	/* The nodes so far, with aliases expanded. */
+	uint32_t weight;
 	struct node *root;
 };
 
@@ -48,54 +56,61 @@ static int add_weight(struct builder *b, uint32_t weight, size_t line)
 	return 0;
 }
 
-static int set_anchor(struct builder *b, const char *name, struct node *node)
+static int set_root(struct builder *b, const struct node *node)
 {
-	struct node **anchor = array_extend(&b->anchors, 1);
-
-	if (!anchor)
+	/* A marker or a comment can open a document with nothing in it. */
+	if (node_is_null(node))
+		return 0;
+	if (b->root)
+		return invalid(at_line(b, node->line),
+			       "a second document starts here; a file holds one schedule");
+	b->root = arena_alloc(b->arena, sizeof(*node));
+	if (!b->root)
 		return -ENOMEM;
-	*anchor = node;
-	return names_set(&b->anchor_names, name, b->anchors.count - 1);
+	*b->root = *node;
+	return 0;
 }
 
-static int finish_node(struct builder *b, struct node *node, const char *anchor)
+static int add_node(struct builder *b, const struct node *node)
 {
-	struct node **item;
+	struct node *item;
 
-	if (anchor && set_anchor(b, anchor, node))
-		return -ENOMEM;
-	if (!b->depth) {
-		/* A marker or a comment can open a document with nothing in it. */
-		if (node_is_null(node))
-			return 0;
-		if (b->root)
-			return invalid(at_line(b, node->line),
-				       "a second document starts here; a file holds one schedule");
-		b->root = node;
-		return 0;
-	}
-
+	if (!b->depth)
+		return set_root(b, node);
 	item = array_extend(&b->items, 1);
 	if (!item)
 		return -ENOMEM;
-	*item = node;
-	b->open[b->depth - 1].node->weight += node->weight;
+	*item = *node;
 	return 0;
 }
 
 static int start_node(struct builder *b, const yaml_event_t *event, enum node_kind kind,
 		      const yaml_char_t *anchor, struct open_node *open)
 {
-	*open = (struct open_node){ arena_alloc(b->arena, sizeof(struct node)), b->items.count,
-				    NULL };
-	if (anchor)
+	*open = (struct open_node){
+		.node = { .kind = kind, .line = event->start_mark.line + 1 },
+		.first_item = b->items.count,
+		.weight_before = b->weight,
+	};
+	if (anchor) {
 		open->anchor = arena_string(b->arena, (const char *)anchor,
 					    strlen((const char *)anchor));
-	if (!open->node || (anchor && !open->anchor))
-		return -ENOMEM;
-	*open->node =
-		(struct node){ .kind = kind, .line = event->start_mark.line + 1, .weight = 1 };
-	return add_weight(b, 1, open->node->line);
+		if (!open->anchor)
+			return -ENOMEM;
+	}
+	return add_weight(b, 1, open->node.line);
+}
+
+static int finish_node(struct builder *b, const struct open_node *open)
+{
+	if (open->anchor) {
+		struct anchor *anchor = array_extend(&b->anchors, 1);
+
+		if (!anchor || names_set(&b->anchor_names, open->anchor, b->anchors.count - 1))
+			return -ENOMEM;
+		*anchor = (struct anchor){ open->node, b->weight - open->weight_before };
+	}
+	return add_node(b, &open->node);
 }
 
 static int add_scalar(struct builder *b, const yaml_event_t *event)
@@ -108,13 +123,13 @@ static int add_scalar(struct builder *b, const yaml_event_t *event)
 	if (ret)
 		return ret;
 	if (strlen(value) != event->data.scalar.length)
-		return invalid(at_line(b, open.node->line), "a string cannot hold a NUL character");
+		return invalid(at_line(b, open.node.line), "a string cannot hold a NUL character");
 
 	/* A block's text starts on the line after its indicator. */
-	open.node->line += style == YAML_LITERAL_SCALAR_STYLE || style == YAML_FOLDED_SCALAR_STYLE;
-	open.node->plain = style == YAML_PLAIN_SCALAR_STYLE;
-	open.node->text = arena_string(b->arena, value, event->data.scalar.length);
-	return open.node->text ? finish_node(b, open.node, open.anchor) : -ENOMEM;
+	open.node.line += style == YAML_LITERAL_SCALAR_STYLE || style == YAML_FOLDED_SCALAR_STYLE;
+	open.node.plain = style == YAML_PLAIN_SCALAR_STYLE;
+	open.node.text = arena_string(b->arena, value, event->data.scalar.length);
+	return open.node.text ? finish_node(b, &open) : -ENOMEM;
 }
 
 static int add_alias(struct builder *b, const yaml_event_t *event)
@@ -126,9 +141,9 @@ static int add_alias(struct builder *b, const yaml_event_t *event)
 	if (index >= b->anchors.count)
 		return invalid(at_line(b, line), "no anchor &%.60s is complete before this alias",
 			       name);
-	if (add_weight(b, b->anchors.at[index]->weight, line))
+	if (add_weight(b, b->anchors.at[index].weight, line))
 		return -EINVAL;
-	return finish_node(b, b->anchors.at[index], NULL);
+	return add_node(b, &b->anchors.at[index].node);
 }
 
 static int open_collection(struct builder *b, const yaml_event_t *event, enum node_kind kind,
@@ -145,99 +160,106 @@ static bool is_merge_key(const struct node *key)
 	return key->plain && !strcmp(key->text, "<<");
 }
 
-/* Appends the pairs of the maps that a merge key names. */
-static int append_merged(struct builder *b, struct node *value)
+/* Appends the pairs of the maps that a merge key names. @value is a copy, as the items may move. */
+static int append_merged(struct builder *b, struct node value)
 {
-	struct node **maps = value->kind == NODE_LIST ? value->items : &value;
-	size_t count = value->kind == NODE_LIST ? value->count : 1;
+	const struct node *maps = value.kind == NODE_LIST ? value.items : &value;
+	size_t count = value.kind == NODE_LIST ? value.count : 1;
 
 	for (size_t i = 0; i < count; i++) {
-		struct node **pairs;
+		struct node *pairs;
 
-		if (maps[i]->kind != NODE_MAP)
-			return invalid(at_line(b, maps[i]->line), "<< merges only mappings");
-		if (!maps[i]->count)
+		if (maps[i].kind != NODE_MAP)
+			return invalid(at_line(b, maps[i].line), "<< merges only mappings");
+		if (!maps[i].count)
 			continue;
-		pairs = array_extend(&b->items, maps[i]->count);
+		pairs = array_extend(&b->items, maps[i].count);
 		if (!pairs)
 			return -ENOMEM;
-		memcpy(pairs, maps[i]->items, maps[i]->count * sizeof(struct node *));
+		memcpy(pairs, maps[i].items, maps[i].count * sizeof(*pairs));
 	}
 	return 0;
 }
 
-static const struct node *find_key(const struct node *map, const struct names *table,
-				   const char *key)
+static const struct node *find_key(const struct node *pairs, size_t count,
+				   const struct names *table, const char *key)
 {
 	if (table) {
 		uint32_t index = names_find(table, key);
 
-		return index == NO_INDEX ? NULL : map->items[index];
+		return index == NO_INDEX ? NULL : &pairs[index];
 	}
-	for (uint32_t i = 0; i < map->count; i += 2)
-		if (*map->items[i]->text == *key && !strcmp(map->items[i]->text, key))
-			return map->items[i];
+	for (size_t i = 0; i < count; i += 2)
+		if (*pairs[i].text == *key && !strcmp(pairs[i].text, key))
+			return &pairs[i];
 	return NULL;
 }
 
-/* The first @own items were written in the map, and win over those merged after them. */
-static int keep_distinct(struct builder *b, struct node *map, struct node **items, size_t own,
-			 size_t count)
+/* In place. The first @own items were written in the map, and win over those merged after them. */
+static int keep_distinct(struct builder *b, size_t first, size_t own)
 {
+	size_t count = b->items.count - first, kept = 0;
 	struct names names = { 0 }, *table = count / 2 > SMALL_MAP ? &names : NULL;
+	struct node *items = b->items.at + first;
 	int ret = 0;
 
 	for (size_t i = 0; !ret && i < count; i += 2) {
-		const struct node *earlier = find_key(map, table, items[i]->text);
+		const struct node *earlier = find_key(items, kept, table, items[i].text);
 
 		if (earlier && i < own)
-			ret = invalid(at_line(b, items[i]->line),
+			ret = invalid(at_line(b, items[i].line),
 				      "%.60s is already given at line %u", earlier->text,
 				      earlier->line);
-		if (earlier || is_merge_key(items[i]))
+		if (earlier || is_merge_key(&items[i]))
 			continue;
 		if (table)
-			ret = names_set(table, items[i]->text, map->count);
-		map->items[map->count++] = items[i];
-		map->items[map->count++] = items[i + 1];
+			ret = names_set(table, items[i].text, kept);
+		items[kept++] = items[i];
+		items[kept++] = items[i + 1];
 	}
 	names_free(&names);
+	b->items.count = first + kept;
 	return ret;
+}
+
+/* Takes the items from @first on as a map's, and leaves them as distinct keys with their values. */
+static int settle_map(struct builder *b, size_t first)
+{
+	size_t own = b->items.count - first;
+	int ret = 0;
+
+	for (size_t i = 0; !ret && i < own; i += 2) {
+		const struct node *pair = &b->items.at[first + i];
+
+		if (pair[0].kind != NODE_SCALAR)
+			ret = invalid(at_line(b, pair[0].line), "a key must be a plain word");
+		else if (is_merge_key(&pair[0]))
+			ret = append_merged(b, pair[1]);
+	}
+	return ret ?: keep_distinct(b, first, own);
 }
 
 static int close_collection(struct builder *b)
 {
 	struct open_node *open = &b->open[--b->depth];
-	size_t own = b->items.count - open->first_item, count;
-	struct node *node = open->node;
-	int ret = 0;
+	size_t first = open->first_item, size;
+	struct node *items;
+	int ret;
 
-	if (!own || !b->items.at)
-		return finish_node(b, node, open->anchor);
-
-	for (size_t i = 0; !ret && node->kind == NODE_MAP && i < own; i += 2) {
-		struct node **pair = &b->items.at[open->first_item + i];
-
-		if (pair[0]->kind != NODE_SCALAR)
-			ret = invalid(at_line(b, pair[0]->line), "a key must be a plain word");
-		else if (is_merge_key(pair[0]))
-			ret = append_merged(b, pair[1]);
-	}
+	if (b->items.count == first || !b->items.at)
+		return finish_node(b, open);
+	ret = open->node.kind == NODE_MAP ? settle_map(b, first) : 0;
 	if (ret)
 		return ret;
 
-	count = b->items.count - open->first_item;
-	node->items = arena_alloc(b->arena, count * sizeof(struct node *));
-	if (!node->items)
+	open->node.count = b->items.count - first;
+	size = open->node.count * sizeof(*items);
+	items = arena_alloc(b->arena, size);
+	if (!items)
 		return -ENOMEM;
-	if (node->kind == NODE_MAP) {
-		ret = keep_distinct(b, node, b->items.at + open->first_item, own, count);
-	} else {
-		memcpy(node->items, b->items.at + open->first_item, count * sizeof(struct node *));
-		node->count = count;
-	}
-	b->items.count = open->first_item;
-	return ret ? ret : finish_node(b, node, open->anchor);
+	open->node.items = memcpy(items, b->items.at + first, size);
+	b->items.count = first;
+	return finish_node(b, open);
 }
 
 static int take_event(struct builder *b, const yaml_event_t *event)
@@ -286,7 +308,8 @@ static int syntax_error(const struct builder *b, const yaml_parser_t *parser,
 	return invalid(at_line(b, number + 1), "not valid YAML: %s%s", parser->problem, hint);
 }
 
-int tree_parse(const char *file, const struct text *text, struct arena *arena, struct node **root)
+int tree_parse(const char *file, const struct text *text, struct arena *arena,
+	       const struct node **root)
 {
 	struct builder b = { .file = file, .arena = arena };
 	yaml_parser_t parser;

@@ -11,24 +11,24 @@
 
 enum node_kind { NODE_SCALAR, NODE_LIST, NODE_MAP };
 
+/* Kept to 16 bytes: on a long schedule, touching the tree's pages costs more than lowering it. */
 struct node {
-	uint8_t kind;
+	uint32_t kind : 2;
 	/* A scalar without quotes. */
-	bool plain;
-	uint32_t line;
+	uint32_t plain : 1;
 	/* A list's items, or twice a map's pairs. */
-	uint32_t count;
-	/* Its nodes, with aliases expanded. */
-	uint32_t weight;
+	uint32_t count : 29;
+	uint32_t line;
 	union {
 		const char *text;
 		/* In a map, keys and values alternate. Keys are distinct scalars. */
-		struct node **items;
+		const struct node *items;
 	};
 };
 
 /* The tree lives in @arena. An empty file gives a root of NULL. */
-int tree_parse(const char *file, const struct text *text, struct arena *arena, struct node **root);
+int tree_parse(const char *file, const struct text *text, struct arena *arena,
+	       const struct node **root);
 
 /* Nothing at all, "~" or "null". */
 bool node_is_null(const struct node *node);
