@@ -196,11 +196,13 @@ NPU_TEST(no_op_writes_through_a_read_only_binding)
 		{ .copy = copy(to, DATA, 8).copy },
 		{ .strided = { { NPU_OP_DMA_STRIDED, 0, 1 }, DATA, to, 8, 1 } },
 		{ .nd = { { NPU_OP_DMA_ND, 0, 3 }, DATA, to, 8 } },
+		{ .fill = { { NPU_OP_DMA_FILL, 0, 1 }, PATTERN, to, 8 } },
 		{ .list = list_op(C, NPU_OP_DMA_SCATTER, to) },
 		{ .gemm = { { NPU_OP_GEMM, 0, 2 }, DATA, DATA, to, 1, 1, 1 } },
 		{ .vec = { { NPU_OP_VEC, 0, 1 }, DATA, to, 8 } },
 		{ .softmax = { { NPU_OP_SOFTMAX, 0, 1 }, DATA, to, 8, 1 } },
 		{ .dpu_run = dpu_run(0, to) },
+		{ .trace = { { NPU_OP_TRACE, 0, 1 }, to } },
 	};
 	struct buffer buffer = make_buffer(C, PAGE);
 
@@ -220,6 +222,56 @@ NPU_TEST(no_op_writes_through_a_read_only_binding)
 		TH_LOG("opcode %#x", writers[i].header.opcode);
 	}
 	EXPECT_EQ(~PATTERN, buffer.words[0]);
+}
+
+/* All that a launch writes. */
+enum { REPORT, MAILBOX_STATES, MAILBOX_DATA, RECEIVED, CACHE_TAGS, LOADED, MESH_TARGETS };
+
+/* One lane sends itself a packet, and then loads an element that is not in its cache. */
+static void add_launch(struct client *client, const uint64_t *at, uint64_t element)
+{
+	const union npu_desc descriptors[] = {
+		{ .launch = { { NPU_OP_LAUNCH, NPU_LAUNCH_MUST_END, 2 },
+			      .body_bytes = 8 * NPU_DESC_UNIT,
+			      .side = 1,
+			      .report = at[REPORT],
+			      .mailboxes = at[MAILBOX_STATES],
+			      .flit_bytes = 8 } },
+		{ .route = { { NPU_OP_ROUTE, 0, 1, 0, 1 }, { { .copies = 1 } } } },
+		{ .mailbox = { { NPU_OP_MAILBOX, 0, 1 }, at[MAILBOX_DATA], NPU_NO_QUOTA, 8 } },
+		{ .cache = { { NPU_OP_CACHE, 0, 1 }, at[CACHE_TAGS], 1 } },
+		{ .lane = { { NPU_OP_LANE, 0, 1 }, 4 * NPU_DESC_UNIT } },
+		{ .transfer = { { NPU_OP_SEND, 0, 1 }, INPUT, 8 } },
+		{ .transfer = { { NPU_OP_RECEIVE, 0, 1 }, at[RECEIVED], 8 } },
+		{ .access = { { NPU_OP_ACCESS, 0, 2, 0, 1 }, INPUT, at[LOADED], 8, 0, element } },
+	};
+
+	for (size_t i = 0; i < sizeof(descriptors) / sizeof(descriptors[0]); i++)
+		make_job(client, &descriptors[i], descriptors[i].header.size * NPU_DESC_UNIT);
+}
+
+NPU_TEST(no_launch_writes_through_a_read_only_binding)
+{
+	uint64_t at[] = { COPY, COPY + 1024, COPY + 2048, OUTPUT, COPY + 3072, COPY + 3136 };
+	struct buffer buffer = make_buffer(C, PAGE);
+
+	add_launch(C, at, MESH_TARGETS);
+	ASSERT_EQ(7, run_added(C));
+
+	ASSERT_EQ(0, bind_at(C, buffer.handle, UNMAPPED, PAGE, DRM_NPU_BIND_READ_ONLY));
+	for (int target = 0; target < MESH_TARGETS; target++) {
+		uint64_t usual = at[target];
+
+		at[target] = UNMAPPED;
+		job_of(C, copy(DATA + 8, UNMAPPED, 8));
+		add_launch(C, at, target);
+		EXPECT_EQ(-EIO, run_added(C));
+		EXPECT_EQ(NPU_FAULT_WRITE | NPU_FAULT_READ_ONLY, C->result.detail)
+		TH_LOG("target %d", target);
+		at[target] = usual;
+	}
+	for (size_t i = 0; i < PAGE / 8; i++)
+		ASSERT_EQ(0, buffer.words[i]);
 }
 
 /* A job that is one buffer of descriptors, bound so many times that it runs for long. */
