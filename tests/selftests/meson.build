@@ -4,7 +4,7 @@ selftest = declare_dependency(
   include_directories: [uapi, include_directories('.', '../support')],
   # The harness's macros compare mixed types, and give every test parameters that it may not use.
   compile_args: ['-isystem', get_option('kselftest'), '-Wno-sign-compare',
-    '-Wno-unused-parameter', '-Wno-missing-prototypes', '-Wno-missing-field-initializers'],
+    '-Wno-unused-parameter', '-Wno-missing-prototypes'],
   dependencies: libdrm)
 
 client = declare_dependency(

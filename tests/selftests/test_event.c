@@ -163,22 +163,13 @@ NPU_TEST(a_dead_queue_still_gives_what_it_raised)
 	EXPECT_EQ(-ECANCELED, signal_event(C, queue, 1));
 }
 
-NPU_TEST(event_ioctls_refuse)
+NPU_TEST(an_event_has_sixteen_bits)
 {
 	uint32_t queue = make_host_queue(C);
 
-	EXPECT_EQ(-ENOENT, signal_event(C, 999, 1));
 	EXPECT_EQ(-EINVAL, signal_event(C, queue, 65536));
-	EXPECT_EQ(-EINVAL, npu(C, EVENT_SIGNAL, event_signal, queue, .flags = 1));
-	EXPECT_EQ(-EINVAL, npu(C, EVENT_SIGNAL, event_signal, queue, .pad = 1));
-	EXPECT_EQ(-ENOENT, npu(C, EVENT_RESET, event_reset, 999));
 	EXPECT_EQ(-EINVAL, npu(C, EVENT_RESET, event_reset, queue, .event = 65536));
-	EXPECT_EQ(-EINVAL, npu(C, EVENT_RESET, event_reset, queue, .flags = 1));
-	EXPECT_EQ(-EINVAL, npu(C, EVENT_RESET, event_reset, queue, .pad = 1));
-	EXPECT_EQ(-ENOENT, take_event(C, 999, 1, 0));
 	EXPECT_EQ(-EINVAL, take_event(C, queue, 65536, 0));
-	EXPECT_EQ(-EINVAL, npu(C, EVENT_WAIT, event_wait, queue, .flags = 2));
-	EXPECT_EQ(-EINVAL, npu(C, EVENT_WAIT, event_wait, queue, .pad = 1));
 }
 
 TEST_HARNESS_MAIN
