@@ -143,7 +143,7 @@ struct drm_npu_bo_create {
 
 /**
  * struct drm_npu_bo_mmap_offset - Prepare to mmap() a buffer
- * @handle: The buffer.
+ * @handle: The buffer. One from another device gives EINVAL: map its dma-buf.
  * @flags: None yet.
  * @offset: Out, the offset for a MAP_SHARED mapping of the device node.
  */
