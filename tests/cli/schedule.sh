@@ -99,6 +99,15 @@ test_bad_usage_is_status_2() {
 	expect 0 npuctl run --help
 }
 
+test_an_unknown_option_is_named() {
+	local option
+
+	for option in -x -seed --fast --json=1; do
+		expect 2 npuctl run --repeat 2 s.yml "$option" 1
+		[[ $(head -n 1 stderr) == "npuctl run: unknown option $option" ]]
+	done
+}
+
 test_the_host_signals_on_request() {
 	schedule 8 "id: w, type: event_wait, event_id: 7" "id: v, type: event_wait, event_id: 7" \
 		"id: u, type: event_wait, event_id: go"

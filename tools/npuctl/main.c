@@ -250,10 +250,18 @@ static void take_option(const struct command *command, int letter, struct option
 	}
 }
 
+/* optind cannot say which word was refused: it has passed -x, but is still at -seed. */
+static const char *first_option(char **words)
+{
+	while ((*words)[0] != '-' || !(*words)[1])
+		words++;
+	return *words;
+}
+
 static int run_command(const struct command *command, int argc, char **argv)
 {
 	static struct options options = { .repeat = 1, .interval_ms = 1000 };
-	int letter;
+	int letter, unread = optind;
 
 	while ((letter = getopt_long(argc, argv, ":o:h", long_options, NULL)) != -1) {
 		if (letter == 'h') {
@@ -263,10 +271,11 @@ static int run_command(const struct command *command, int argc, char **argv)
 		if (letter == ':')
 			misuse(command, "%s needs a value", argv[optind - 1]);
 		if (letter == '?')
-			misuse(command, "unknown option %s", argv[optind - 1]);
+			misuse(command, "unknown option %s", first_option(argv + unread));
 		if (!strchr(command->options, letter))
 			misuse(command, "this command takes no --%s", option_name(letter));
 		take_option(command, letter, &options);
+		unread = optind;
 	}
 
 	if (command->needs_input && optind == argc)
