@@ -71,7 +71,11 @@ test_a_failure_leaves_outputs_alone() {
 	expect 1 npuctl run s.yml --out A=kept --out B=nowhere/new
 	contains stderr "nowhere/new: cannot write"
 	expect 1 npuctl compile s.yml -o /dev/full
-	[[ $(<kept) == old ]]
+
+	schedule 8 "$copy: 8"
+	expect 1 npuctl run s.yml --out B=kept --trace ''
+	contains stderr "the name of an output file is empty"
+	cmp kept <(echo old)
 }
 
 test_bad_input_names_the_cause() {

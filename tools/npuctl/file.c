@@ -124,6 +124,9 @@ struct output *output_open(const char *path)
 	struct stat status;
 	bool exists = !stat(path, &status);
 
+	/* Its temporary file could be made, so only the final rename would fail. */
+	if (!*path)
+		die("npuctl: the name of an output file is empty");
 	catch_signals();
 	*output = (struct output){ .name = path, .fd = -1 };
 	*outputs_end = output;
