@@ -190,8 +190,51 @@ test_check_and_dump() {
 	head -c 40 stream >short
 	expect 1 npuctl dump short
 	contains stderr "short: offset 0x20: the event_signal is cut short"
+	printf '\x05' >short
+	expect 1 npuctl dump short
+	contains stderr "the dma_nd is cut short: 1 of its 96 bytes are there"
+	: >empty
+	expect 1 npuctl dump empty
+	contains stderr "empty: is empty"
 	expect 1 npuctl dump s.yml
 	contains stderr "s.yml: offset 0x0: invalid opcode 0x76"
+}
+
+# poke FILE OFFSET BYTES
+poke() {
+	printf %b "$3" | dd of="$1" bs=1 seek="$2" conv=notrunc status=none
+}
+
+# The offsets are those of struct npu_coredump. This one's header and binding have each grown by 8.
+test_dump_of_a_devcoredump() {
+	schedule 8 "$copy: 8"
+	npuctl compile s.yml -o stream
+	head -c $((360 + 32)) /dev/zero | cat - stream >core
+	poke core 0 'NPUCORE\0\x68\x01'
+	poke core 20 '\x07\0\0\0sixteen letters\xff\x04'
+	poke core 84 '\x01\0\0\0\x20\0\0\0\x20'
+	poke core $((96 + 0x2c)) '\x40'
+	poke core 360 '\0\x10\0\0\0\0\0\0\0\x20\0\0\0\0\0\0\x01'
+	expect 0 npuctl dump core --json
+	jq -e '.process == {pid: 7, name: "sixteen letters"} and .failure.status == "hung" and
+		.registers.cq_head == "0x40" and .descriptors[0].dst == "0x1000" and
+		.bindings == [{address: "0x1000", size: "0x2000", read_only: true}]' stdout
+
+	poke core 40 '\x06'
+	poke core 392 '\xee'
+	expect 0 npuctl dump core
+	contains stdout "status=unknown"
+	contains stdout "0x000000  invalid opcode 0xee"
+
+	head -c -1 core >short
+	expect 1 npuctl dump short
+	contains stderr "short: the devcoredump is cut short: 423 of at least 424 bytes"
+	poke core 84 '\0\0\0\x80'
+	expect 1 npuctl dump core
+	contains stderr "424 of at least $((360 + (32 << 31) + 32)) bytes"
+	poke core 88 '\0'
+	expect 1 npuctl dump core
+	contains stderr "cannot have a header of 360 bytes and bindings of 0"
 }
 
 test_info_describes_the_sim() {

@@ -4,6 +4,8 @@
 
 #include "decode.h"
 
+#define SIZE_AT offsetof(struct npu_desc_header, size)
+
 static void print_value(json_object *value);
 
 static void print_fields(json_object *fields, const char *separator)
@@ -45,14 +47,16 @@ static void print_value(json_object *value)
 static const char *read_descriptor(const uint8_t *bytes, size_t left, union npu_desc *desc)
 {
 	const struct npu_op_info *info = npu_op_info(bytes[0]);
-	size_t units = left >= sizeof(desc->header) ?
-			       bytes[offsetof(struct npu_desc_header, size)] :
-			       1;
 	static char flaw[96];
+	size_t units;
 
 	if (!info) {
 		snprintf(flaw, sizeof(flaw), "invalid opcode 0x%02x", bytes[0]);
-	} else if (units < info->min_units || units > info->max_units) {
+		return flaw;
+	}
+
+	units = left > SIZE_AT ? bytes[SIZE_AT] : info->min_units;
+	if (units < info->min_units || units > info->max_units) {
 		snprintf(flaw, sizeof(flaw), "a %s cannot have a size of %zu units", info->name,
 			 units);
 	} else if (units * NPU_DESC_UNIT > left) {
@@ -155,6 +159,8 @@ int command_dump(const struct options *options)
 {
 	struct bytes file = read_whole(options->input);
 
+	if (!file.size)
+		die("%s: is empty", options->input);
 	if (is_coredump(file))
 		dump_coredump(options, file);
 	else
