@@ -75,6 +75,8 @@ test_values_are_completed() {
 	offers "beats bytes" npuctl dpu --i0-format b
 	offers "beats bytes i32" npuctl dpu --i0-format =
 	offers i32 npuctl dpu --i0-format = i
+	offers tid-dest npuctl check --send-order t
+	offers FILES npuctl compile --kernel name = file
 	offers "" npuctl run --in na
 	offers FILES npuctl run --in name = file
 	offers "FILES debug" npu-vm --kernel d

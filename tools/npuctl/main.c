@@ -37,6 +37,10 @@ static const struct option long_options[] = {
 	{ 0 },
 };
 
+#define LOWERING_USAGE                                         \
+	"INPUT [--unicast] [--send-order tid-dest|dest-tid]\n" \
+	"           [--kernel NAME=gemm:MxNxK|FILE.s]... [--lock NAME=STATE]..."
+
 static const struct command {
 	const char *name;
 	int (*run)(const struct options *options);
@@ -56,18 +60,15 @@ static const struct command {
 	  "Run a schedule, a spatial task's folder or a .mlir module. Buffers start as zeros,\n"
 	  "    or as seeded values; then --in files are applied in order. A FILE ending in .npy\n"
 	  "    is a NumPy array, and any other raw bytes." },
-	{ "check", command_check, "jklUS", true, false,
-	  "INPUT [--unicast] [--send-order ORDER] [--kernel NAME=KERNEL]...\n"
-	  "           [--lock NAME=STATE]... [--json]",
-	  "Validate any of those. Needs no device." },
-	{ "compile", command_compile, "oklUS", true, true,
-	  "INPUT [--unicast] [--send-order ORDER] [--kernel NAME=KERNEL]...\n"
-	  "           [--lock NAME=STATE]... -o FILE",
-	  "Write its descriptor stream." },
+	{ "check", command_check, "jklUS", true, false, LOWERING_USAGE " [--json]",
+	  "Validate a schedule, a task or a module. Needs no device." },
+	{ "compile", command_compile, "oklUS", true, true, LOWERING_USAGE " -o FILE",
+	  "Write the descriptor stream of a schedule, a task or a module." },
 	{ "dump", command_dump, "j", true, false, "FILE [--json]",
 	  "Decode a descriptor stream or a devcoredump." },
 	{ "as", command_as, "o", true, true, "PROGRAM.s -o FILE", "Assemble a DPU program." },
-	{ "dis", command_dis, "o", true, false, "FILE [-o PROGRAM.s]", "Disassemble one." },
+	{ "dis", command_dis, "o", true, false, "FILE [-o PROGRAM.s]",
+	  "Disassemble a DPU program." },
 	{ "dpu", command_dpu, "01fodrtj", true, true,
 	  "PROGRAM.s [--i0 FILE] [--i0-format bytes|i32|beats] [--i1 FILE] -o FILE\n"
 	  "           [--device sim|PATH] [--repeat N] [--timeout MS] [--json]",
