@@ -46,7 +46,9 @@ test_a_man_page_has_the_options_that_help_has() {
 		expect 0 env LC_ALL=C.UTF-8 MANWIDTH=200 man --warnings -l "$top/build/packaging/$name.1"
 		diff /dev/null stderr
 		$name --help | options >help
-		options <stdout | comm -13 - help | sed "s|.*|Add & to Documentation/$name.md|" >faults
+		# The synopsis is made from --help, so it does not count.
+		sed -n '/^DESCRIPTION/,$p' stdout | options | comm -13 - help |
+			sed "s|.*|Add & to Documentation/$name.md|" >faults
 		# An option that the page lists is at the start of a line.
 		grep -E '^ {7}--' stdout | options | comm -23 - help |
 			sed "s|.*|Documentation/$name.md has &, but $name --help does not|" >>faults
