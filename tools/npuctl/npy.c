@@ -145,7 +145,6 @@ struct npy npy_read(const char *path)
 	return npy;
 }
 
-/* With no columns, the array has one axis. */
 /* The dimensions multiply to a size in memory, so few of them are long. */
 void npy_write_header(struct output *output, const char *descr, const size_t *dims, size_t rank)
 {

@@ -2,7 +2,6 @@
 /* Modules of the physical dialect: --kernel, --lock and --until. */
 #include <errno.h>
 #include <inttypes.h>
-#include <npurt-mesh.h>
 #include <stdlib.h>
 #include <string.h>
 
