@@ -26,5 +26,15 @@ foreach name, manual : manuals
 endforeach
 
 docdir = get_option('datadir') / 'doc/npurt'
-install_subdir('../Documentation', install_dir: docdir, strip_directory: true)
 install_subdir('../libnpurt/examples', install_dir: docdir, exclude_files: 'meson.build')
+
+# The manual and what it links to lie as in the checkout, so that its links and commands work.
+install_symlink('examples', pointing_to: '../examples', install_dir: docdir / 'libnpurt')
+foreach path : ['Documentation', 'libnpurt/include', 'uapi']
+  install_subdir('..' / path, install_dir: docdir / path, strip_directory: true,
+    exclude_files: '.clang-format')
+endforeach
+foreach path : ['LICENSE', 'README.md', 'libnpurt/libnpurt.map', 'libnpurt/mesh/mesh.h',
+    'tools/setup/linux-debug.patch', 'tools/setup/qemu-iotlb.patch']
+  install_data('..' / path, rename: path, install_dir: docdir)
+endforeach

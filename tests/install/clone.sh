@@ -58,6 +58,10 @@ test_the_tools_have_their_man_pages_and_completion() {
 	done
 }
 
+test_every_link_in_the_manual_resolves() {
+	manual_links_resolve "$prefix"
+}
+
 test_destdir_holds_the_same_files_and_they_work_where_they_are() {
 	local moved="$stage/staged, with spaces/opt/npurt"
 

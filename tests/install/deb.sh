@@ -43,6 +43,11 @@ test_an_application_runs_on_the_sim_and_in_a_guest() {
 	application_runs "$root/usr"
 }
 
+test_every_link_in_the_manual_resolves_with_only_its_own_package() {
+	dpkg -x "$stage"/libnpurt-dev_*.deb alone
+	manual_links_resolve alone/usr
+}
+
 test_apt_would_install_them() {
 	expect 0 apt-get --simulate --no-install-recommends --reinstall install "$stage"/*.deb
 	[[ $(grep -cE '^Inst (libnpurt0|libnpurt-dev|npurt-tools|npurt-dkms) ' stdout) == 4 ]]

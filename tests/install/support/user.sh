@@ -57,6 +57,28 @@ prints_the_scores() {
 		diff - "$1"
 }
 
+# anchors PAGE: those that GitHub gives its headings.
+anchors() {
+	LC_ALL=C sed -nE '/^#+ /{ s/^#+ //; s/[^[:alnum:] _-]//g; s/ /-/g; s/.*/\L&/p }' "$1"
+}
+
+# manual_links_resolve PREFIX
+manual_links_resolve() {
+	local page link file
+
+	grep -roP --include='*.md' '\]\(\K(?!https?:)[^)]+' "$1/share/doc/npurt" >links
+	while IFS=: read -r page link; do
+		file=${page%/*}/${link%%#*}
+		[[ $link != '#'* ]] || file=$page
+		if [[ ! -e $file ]]; then
+			echo "$page links to $link, which packaging/meson.build does not install"
+		elif [[ $link == *'#'* ]] && ! grep -qxF -- "${link#*#}" <(anchors "$file"); then
+			echo "$page links to $link, but there is no such heading"
+		fi
+	done <links >faults
+	diff /dev/null faults
+}
+
 # build_application PREFIX: ./app and ./mlp.yml, from the installed examples.
 build_application() {
 	local flags
