@@ -30,11 +30,11 @@ install_subdir('../libnpurt/examples', install_dir: docdir, exclude_files: 'meso
 
 # The manual and what it links to lie as in the checkout, so that its links and commands work.
 install_symlink('examples', pointing_to: '../examples', install_dir: docdir / 'libnpurt')
-foreach path : ['Documentation', 'libnpurt/include', 'uapi']
+foreach path : ['Documentation', 'libnpurt/include', 'tools/setup/linux-debug', 'uapi']
   install_subdir('..' / path, install_dir: docdir / path, strip_directory: true,
     exclude_files: '.clang-format')
 endforeach
 foreach path : ['LICENSE', 'README.md', 'libnpurt/libnpurt.map', 'libnpurt/mesh/mesh.h',
-    'tools/setup/linux-debug.patch', 'tools/setup/qemu-iotlb.patch']
+    'tools/setup/qemu-iotlb.patch']
   install_data('..' / path, rename: path, install_dir: docdir)
 endforeach
