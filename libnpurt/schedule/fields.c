@@ -124,8 +124,9 @@ struct field required(struct fields *f, const char *key)
 	for (uint32_t i = 0; !field.node && !f->error && i < f->map->count; i += 2)
 		if (!was_asked(f, i) && strlen(key) > 2 &&
 		    nearest_word(f->map->items[i].text, &key, 1))
-			fields_fail(f, &f->map->items[i], "%s is missing; is '%.60s' a slip for it?",
-				    key, f->map->items[i].text);
+			fields_fail(f, &f->map->items[i],
+				    "%s is missing; is '%.60s' a slip for it?", key,
+				    f->map->items[i].text);
 	if (!field.node)
 		fields_fail(f, NULL, "%s is missing", key);
 	return field;
