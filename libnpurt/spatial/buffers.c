@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-/* The names by which the user reaches tensors: ID, ID.out and ID@NODE. */
+/* The names by which the user reaches tensors: ID and ID@NODE, either with .out. */
 #include <stdio.h>
 
 #include "spatial/task.h"
@@ -63,23 +63,31 @@ int add_input(struct task *task, struct variable *variable)
 	return ret;
 }
 
+/* An input keeps its name, so a later value of that name is a buffer apart. */
+static int add_last_value(struct task *task, struct place place, const char *name,
+			  struct value *value, bool written)
+{
+	struct npurt_program *program = task->program;
+	uint32_t input = names_find(&program->buffer_names, name);
+	char text[NAME_SIZE];
+
+	if (input == NO_INDEX)
+		return add_buffer(task, place, name, value, written);
+	snprintf(text, sizeof(text), "%s.out", name);
+	return add_buffer(task, place, text, value, written) ?:
+		       names_set(&program->result_names, program->buffers.at[input].name,
+				 program->buffers.count - 1);
+}
+
 static int add_result(struct task *task, struct name *name)
 {
 	static const struct shape scalar;
-	struct npurt_program *program = task->program;
-	const char *id = name->text;
-	char text[NAME_SIZE];
-	int ret;
 
 	/* A deadlock comes first. That is what a run should report, rather than a missing name. */
 	if (!name->result.shape)
 		name->result.shape = &scalar;
-	snprintf(text, sizeof(text), "%s%s", id, name->input.shape ? ".out" : "");
-	ret = add_buffer(task, (struct place){ program->file }, text, &name->result, true);
-	if (ret || !name->input.shape)
-		return ret;
-	id = npurt_program_find_buffer(program, id)->name;
-	return names_set(&program->result_names, id, program->buffers.count - 1);
+	return add_last_value(task, (struct place){ task->program->file }, name->text,
+			      &name->result, true);
 }
 
 static int add_copy(struct task *task, const struct tensor *tensor)
@@ -91,12 +99,12 @@ static int add_copy(struct task *task, const struct tensor *tensor)
 	     variable = variable->next)
 		if (variable->value.shape)
 			value = variable->value;
-	if (!value.shape ||
-	    names_find(&task->program->buffer_names, name_on_core(tensor, text)) != NO_INDEX)
+	if (!value.shape)
 		return 0;
 	task->program->unlisted_buffers++;
-	return add_buffer(task, (struct place){ tensor->core->file }, text, &value,
-			  value.address != tensor->input.address);
+	return add_last_value(task, (struct place){ tensor->core->file },
+			      name_on_core(tensor, text), &value,
+			      value.address != tensor->input.address);
 }
 
 static int compare_ids(const void *a, const void *b)

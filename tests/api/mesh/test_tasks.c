@@ -159,6 +159,20 @@ static void test_cores_share_an_input_of_the_same_size(void **state)
 	npurt_program_destroy(program);
 }
 
+static void test_an_input_of_one_cores_own_gives_its_last_value(void **state)
+{
+	const char *text = CORE(0) "NI.send 1 1\ndata:\n1 # # 2\n" /**/
+		CORE(2) "compute # i, i -> i # 1 # 1, 1\ndata:\n1 # # 3\n" /**/
+		CORE(3) "compute # # 3 # 1\ndata:\n1 # # 1\n";
+
+	expect(*state, text, "1@2", "121 144 169");
+	expect(*state, text, "1@3", "11");
+	expect(*state,
+	       CORE(0) "NI.send 1 1\ndata:\n1 # # 2\n" /**/
+	       CORE(1) "ACC.cal i -> 2 1\nNI.recv 1\ndata:\n1 # # 3\n",
+	       "1@1", "11 12");
+}
+
 static void test_a_deadlock_names_every_blocked_core(void **state)
 {
 	static const char *const expected[] = {
@@ -248,6 +262,7 @@ int main(void)
 		rig_test(test_a_sender_never_waits_for_its_receiver),
 		rig_test(test_blocks_run_side_by_side_and_share_tensors),
 		rig_test(test_cores_share_an_input_of_the_same_size),
+		rig_test(test_an_input_of_one_cores_own_gives_its_last_value),
 		rig_test(test_a_deadlock_names_every_blocked_core),
 		rig_test(test_a_blocked_core_does_not_block_its_senders),
 		rig_test(test_an_endless_task_times_out_and_delays_nobody),
