@@ -65,35 +65,38 @@ static struct tile find_tile(struct placer *p, unsigned int largest_side)
 	return (struct tile){ true, turn % side, turn / side };
 }
 
-/* Gives the tile of a buffer that the step uses, and has any that lack one take @lane's. */
-static struct tile share_tile(struct design *design, const struct step *step, struct tile lane)
+static size_t count_operands(const struct step *step)
 {
-	uint32_t pair[2] = { NO_INDEX, NO_INDEX };
-	const uint32_t *buffers = pair;
-	size_t count = ARRAY_SIZE(pair);
-	struct tile found = { 0 };
-
-	if (step->kind == STEP_LOAD || step->kind == STEP_STORE) {
-		pair[0] = step->access.element.spot.buffer;
-	} else if (step->kind == STEP_SEND || step->kind == STEP_RECEIVE) {
-		pair[0] = step->transfer.data.buffer;
-	} else if (step->kind == STEP_COPY) {
-		pair[0] = step->copy.to.buffer;
-		pair[1] = step->copy.from.buffer;
-	} else if (step->kind == STEP_KERNEL) {
-		buffers = step->arguments;
-		count = step->op->operands.count;
+	switch (step->kind) {
+	case STEP_LOAD:
+	case STEP_STORE:
+	case STEP_SEND:
+	case STEP_RECEIVE:
+		return 1;
+	case STEP_COPY:
+		return 2;
+	case STEP_KERNEL:
+		return step->op->operands.count;
+	default:
+		return 0;
 	}
+}
 
-	for (size_t i = 0; i < count; i++) {
-		if (buffers[i] == NO_INDEX)
-			continue;
-		if (!design->buffers.at[buffers[i]].tile.known)
-			design->buffers.at[buffers[i]].tile = lane;
-		else if (!found.known)
-			found = design->buffers.at[buffers[i]].tile;
-	}
-	return found;
+/* NULL if that operand of the step is no buffer. */
+static struct buffer *buffer_of(const struct design *design, const struct step *step,
+				size_t operand)
+{
+	uint32_t index;
+
+	if (step->kind == STEP_KERNEL)
+		index = step->arguments[operand];
+	else if (step->kind == STEP_COPY)
+		index = operand ? step->copy.from.buffer : step->copy.to.buffer;
+	else if (step->kind == STEP_SEND || step->kind == STEP_RECEIVE)
+		index = step->transfer.data.buffer;
+	else
+		index = step->access.element.spot.buffer;
+	return index == NO_INDEX ? NULL : &design->buffers.at[index];
 }
 
 /* Beside its stream or its data, except that no core joins another. */
@@ -104,12 +107,27 @@ static struct tile choose_tile(struct placer *p, const struct lane *lane)
 	if (!is_core && lane->op->operands.at[0].value->op->placed)
 		return tile_of(p->design, lane->op->operands.at[0].value->op);
 	for (size_t i = 0; i < lane->steps.count; i++) {
-		struct tile tile = share_tile(p->design, &lane->steps.at[i], (struct tile){ 0 });
+		for (size_t j = 0; j < count_operands(&lane->steps.at[i]); j++) {
+			const struct buffer *buffer = buffer_of(p->design, &lane->steps.at[i], j);
 
-		if (tile.known && !(is_core && p->has_core[tile.row][tile.column]))
-			return tile;
+			if (buffer && buffer->tile.known &&
+			    !(is_core && p->has_core[buffer->tile.row][buffer->tile.column]))
+				return buffer->tile;
+		}
 	}
 	return find_tile(p, is_core ? NPU_MESH_MAX_SIDE : DEFAULT_SIDE);
+}
+
+static void claim_buffers(struct design *design, const struct lane *lane)
+{
+	for (size_t i = 0; i < lane->steps.count; i++) {
+		for (size_t j = 0; j < count_operands(&lane->steps.at[i]); j++) {
+			struct buffer *buffer = buffer_of(design, &lane->steps.at[i], j);
+
+			if (buffer && !buffer->tile.known)
+				buffer->tile = lane->tile;
+		}
+	}
 }
 
 static void place_each(struct placer *p, enum op_kind kind, bool placed)
@@ -121,8 +139,7 @@ static void place_each(struct placer *p, enum op_kind kind, bool placed)
 			continue;
 		lane->tile = occupy(p, placed ? tile_of(p->design, lane->op) : choose_tile(p, lane),
 				    kind == OP_CORE);
-		for (size_t j = 0; j < lane->steps.count; j++)
-			share_tile(p->design, &lane->steps.at[j], lane->tile);
+		claim_buffers(p->design, lane);
 	}
 }
 

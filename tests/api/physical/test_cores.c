@@ -350,6 +350,34 @@ static void tiles_are_squeezed_and_the_rest_are_placed(void **state)
 	assert_int_equal(lane_named(h, "core free")->tile, 1);
 }
 
+/* Buffer a shares tile 0 with another core, and b has tile 3 to itself. */
+#define SECOND_CORE(body)                                                          \
+	"func.func private @k(memref<4xi8>, memref<4xi8>) func.func @idle() { return }" \
+	"func.func @main(%a: memref<4xi8>, %b: memref<4xi8>) {" body " return }"   \
+	"%a = physical.buffer()" TILE("0.0") ": memref<4xi8>"                      \
+	"%b = physical.buffer()" TILE("1.1") ": memref<4xi8>"                      \
+	"physical.core @idle()" TILE("0.0") ": () -> !core "                       \
+	"%pe = physical.core @main(%a, %b) : (memref<4xi8>, memref<4xi8>) -> !core"
+
+static void a_core_goes_to_any_operand_that_has_no_core(void **state)
+{
+	static const char *const modules[] = {
+		SECOND_CORE("call @k(%a, %b) : (memref<4xi8>, memref<4xi8>) -> ()"),
+		SECOND_CORE("call @k(%b, %a) : (memref<4xi8>, memref<4xi8>) -> ()"),
+		SECOND_CORE("memref.copy %a, %b : memref<4xi8> to memref<4xi8>"),
+		SECOND_CORE("memref.copy %b, %a : memref<4xi8> to memref<4xi8>"),
+	};
+	struct harness *h = *state;
+
+	for (size_t i = 0; i < COUNT_OF(modules); i++) {
+		parse(h, modules[i]);
+		bind_assembly(h, "k", "mv o, i0");
+		load(h);
+		run(h);
+		assert_int_equal(lane_named(h, "core pe")->tile, 3);
+	}
+}
+
 /* clang-format on */
 
 int main(void)
@@ -371,6 +399,7 @@ int main(void)
 		module_test(releasing_a_lock_that_is_not_held_faults_at_its_line),
 		module_test(a_core_that_never_blocks_runs_out_of_time),
 		module_test(tiles_are_squeezed_and_the_rest_are_placed),
+		module_test(a_core_goes_to_any_operand_that_has_no_core),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);
