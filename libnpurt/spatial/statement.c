@@ -83,16 +83,6 @@ static int parse_manipulate(struct parser *p, struct statement *s, char *text)
 	return ret ?: parse_operands(p, fields[2], USE_GENERATE, s->operands);
 }
 
-static char *cut_last_word(char *text)
-{
-	char *word = text + strlen(text);
-
-	while (!strchr(" \t\v\f,", word[-1]))
-		word--;
-	word[-1] = '\0';
-	return word;
-}
-
 static int parse_send(struct parser *p, struct statement *s, char *text)
 {
 	const char *form = p->tensor_first ? "NI.send tensor node..." : "NI.send node... tensor";

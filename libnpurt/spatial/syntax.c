@@ -44,6 +44,18 @@ char *next_word(char **text)
 	return *word ? word : NULL;
 }
 
+char *cut_last_word(char *text)
+{
+	char *word = text + strlen(text);
+
+	while (strchr(SEPARATORS, word[-1]))
+		*--word = '\0';
+	while (!strchr(SEPARATORS, word[-1]))
+		word--;
+	word[-1] = '\0';
+	return word;
+}
+
 size_t count_words(const char *text)
 {
 	size_t count = 0;

@@ -189,6 +189,8 @@ char *trim_spaces(char *text);
 char *next_line(char **text, struct place *place);
 /* Gives the next word, which spaces or a comma end, or NULL. */
 char *next_word(char **text);
+/* Takes the last of two or more words off the end. */
+char *cut_last_word(char *text);
 int parse_u32(struct place place, const char *what, const char *word, uint32_t *value);
 int parse_node(struct task *task, struct place place, const char *word, uint32_t *node);
 int parse_nodes(struct task *task, struct place place, char *text, struct numbers *nodes);

@@ -93,6 +93,9 @@ static void test_the_header_decides_the_order_of_a_send(void **state)
 
 	expect_links(*state, plural, 0, "0>1:1");
 	expect_links(*state, singular, 0, "0>1:1");
+	expect_links(*state, SPEC CORE(0) "NI.send 7, 1,\ndata:\n7 # # 1\n", 0, "0>1:1");
+	expect_links(*state, SPEC CORE(0) "NI.send 1, 7,\ndata:\n7 # # 1\n", NPURT_TASK_NODE_FIRST,
+		     "0>1:1");
 	for (int i = 0; i < 2; i++) {
 		program = load_task(*state, i ? plural : singular,
 				    i ? NPURT_TASK_NODE_FIRST : NPURT_TASK_TENSOR_FIRST);
