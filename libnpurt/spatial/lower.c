@@ -104,6 +104,7 @@ static int note_result(struct task *task, const struct variable *variable)
 	uint32_t bytes = shape_bytes(variable->value.shape);
 	int ret = 0;
 
+	name->made_at = variable->value.address;
 	if (!name->many_makers) {
 		name->result = variable->value;
 		return 0;
@@ -223,7 +224,7 @@ static int reshape(struct block *block, const struct statement *s)
 			       "shapes disagree: tensor %s is %s, and cannot become %s", name->text,
 			       shape_text(variable->value.shape, from), shape_text(s->shape, to));
 	variable->value.shape = s->shape;
-	if (name->result.address == variable->value.address)
+	if (name->made_at == variable->value.address)
 		name->result.shape = s->shape;
 	return 0;
 }

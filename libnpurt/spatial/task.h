@@ -43,6 +43,8 @@ struct name {
 	/* Its first send. */
 	struct place sent;
 	struct value input, result;
+	/* Where the result's maker has it, as that of many makers is a copy. */
+	uint64_t made_at;
 	/* What the trace calls its sends and receives, once there is one. */
 	const char *send_op, *receive_op;
 	struct block *maker;

@@ -103,6 +103,21 @@ static void test_an_id_that_is_used_again_gives_its_last_value(void **state)
 	       "7", "1 11 12");
 }
 
+#define RESHAPES(node) CORE(node) "compute # # 5 # 1\nCPU.reshape 5 3 2\ndata:\n1 # # 6\n"
+
+static void test_a_result_keeps_its_new_shape_however_many_make_it(void **state)
+{
+	static const char *const tasks[] = { RESHAPES(0), RESHAPES(0) RESHAPES(1) };
+
+	for (size_t i = 0; i < COUNT_OF(tasks); i++) {
+		struct npurt_program *program = run(*state, tasks[i]);
+
+		assert_int_equal(tensor(program, "5")->rank, 2);
+		assert_int_equal(tensor(program, "5")->dims[0], 3);
+		npurt_program_destroy(program);
+	}
+}
+
 static void test_compute_receives_only_at_first_use(void **state)
 {
 	struct npurt_program *program =
@@ -258,6 +273,7 @@ int main(void)
 		rig_test(test_the_operators_in_the_specifications_spelling),
 		rig_test(test_copies_and_concatenation),
 		rig_test(test_an_id_that_is_used_again_gives_its_last_value),
+		rig_test(test_a_result_keeps_its_new_shape_however_many_make_it),
 		rig_test(test_compute_receives_only_at_first_use),
 		rig_test(test_a_sender_never_waits_for_its_receiver),
 		rig_test(test_blocks_run_side_by_side_and_share_tensors),
