@@ -1,5 +1,7 @@
 // SPDX-License-Identifier: MIT
 /* The spatial task reader. Whatever it accepts must also run, or end as a task may. */
+#include <fnmatch.h>
+
 #include "../support/task_text.h"
 #include "fuzz.h"
 
@@ -24,6 +26,13 @@ static bool is_small(const struct npurt_program *program)
 		if (buffer->size > LARGEST_BUFFER)
 			return false;
 	return true;
+}
+
+/* The whole text must match, as other warnings quote the names of the input's files. */
+static bool foretells_deadlock(const struct npurt_diag *warning)
+{
+	return !fnmatch("tensor * can never arrive here, so a run will end in a deadlock",
+			warning->cause, 0);
 }
 
 static void run(struct npurt_program *program)
@@ -53,7 +62,7 @@ static void run(struct npurt_program *program)
 	}
 	/* A lane that was cut short must never get past its last receive. */
 	for (size_t i = 0; !error && npurt_program_warning(program, i); i++)
-		require(!strstr(npurt_program_warning(program, i)->cause, "can never arrive here"));
+		require(!foretells_deadlock(npurt_program_warning(program, i)));
 	npurt_job_destroy(job);
 	npurt_queue_destroy(queue);
 }
