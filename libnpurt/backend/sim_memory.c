@@ -56,14 +56,14 @@ static void free_table(uint64_t *table, unsigned int level)
 	free(table);
 }
 
-/* The worker may be walking the tables. Clearing an entry allocates nothing, so cannot fail. */
+/* The worker may be walking the tables. */
 static bool set_entry(uint64_t *table, uint64_t address, uint64_t entry)
 {
 	for (unsigned int level = NPU_PT_LEVELS - 1; level; level--) {
 		uint64_t *link = &table[NPU_PT_INDEX(address, level)];
 
 		if (!*link) {
-			uint64_t *child = entry ? new_table() : NULL;
+			uint64_t *child = new_table();
 
 			if (!child)
 				return false;
@@ -73,6 +73,40 @@ static bool set_entry(uint64_t *table, uint64_t address, uint64_t entry)
 	}
 	__atomic_store_n(&table[NPU_PT_INDEX(address, 0)], entry, __ATOMIC_RELEASE);
 	return true;
+}
+
+static bool is_empty(const uint64_t *table)
+{
+	for (unsigned int i = 0; i < NPU_PT_ENTRIES; i++)
+		if (table[i])
+			return false;
+	return true;
+}
+
+/*
+ * The worker may be in a table that this empties, until the next flush. Such tables are
+ * chained from @unlinked through their first entry, which a bare pointer leaves invalid.
+ */
+static void clear_range(uint64_t *table, unsigned int level, uint64_t address, uint64_t end,
+			uint64_t **unlinked)
+{
+	uint64_t span = 1ULL << NPU_PT_SHIFT(level);
+
+	for (uint64_t next; address < end; address = next) {
+		uint64_t *entry = &table[NPU_PT_INDEX(address, level)];
+
+		next = (address | (span - 1)) + 1;
+		if (level && *entry) {
+			uint64_t *child = child_table(*entry);
+
+			clear_range(child, level - 1, address, next < end ? next : end, unlinked);
+			if (!is_empty(child))
+				continue;
+			__atomic_store_n(child, (uintptr_t)*unlinked, __ATOMIC_RELEASE);
+			*unlinked = child;
+		}
+		__atomic_store_n(entry, 0, __ATOMIC_RELEASE);
+	}
 }
 
 static int sim_vm_create(struct backend *backend, union handle *vm)
@@ -91,12 +125,19 @@ static void sim_vm_destroy(struct backend *backend, union handle vm)
 static void sim_vm_unbind(struct backend *backend, union handle vm, uint64_t address, uint64_t size)
 {
 	struct sim *sim = to_sim(backend);
+	uint64_t *unlinked = NULL;
 
 	pthread_mutex_lock(&sim->lock);
-	for (uint64_t done = 0; done < size; done += NPU_PAGE_SIZE)
-		set_entry(vm.object, address + done, 0);
+	clear_range(vm.object, NPU_PT_LEVELS - 1, address, address + size, &unlinked);
 	pthread_mutex_unlock(&sim->lock);
 	sim_handshake(sim, NPU_REG_TLB_FLUSH, 1);
+
+	while (unlinked) {
+		uint64_t *table = unlinked;
+
+		unlinked = child_table(*table);
+		free(table);
+	}
 }
 
 static int sim_vm_bind(struct backend *backend, union handle vm, const struct binding *binding)

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: MIT
 /* Buffers, command buffers, queues, jobs and events, which both back ends must treat alike. */
 #include <fenv.h>
+#include <malloc.h>
 #include <poll.h>
 #include <pthread.h>
 #include <sys/eventfd.h>
@@ -113,6 +114,31 @@ static void freeing_a_buffer_faults_the_job_that_uses_it(void **state)
 	rig_free_buffers(rig);
 	assert_fails(npurt_job_wait(job, PATIENCE_MS), EIO, "unmapped");
 	npurt_job_destroy(job);
+}
+
+/* Each buffer outlives the making of the next, so their addresses keep rising. */
+static void the_sim_frees_page_tables_with_their_buffers(void **state)
+{
+	struct rig *rig = rig_open("sim");
+	const struct npurt_buffer_info *neighbour = rig_buffer(rig, "kept", 5);
+	struct npurt_buffer *previous = NULL, *buffer;
+	size_t before = mallinfo2().uordblks;
+
+	(void)state;
+	for (int i = 0; i < 32; i++, previous = buffer) {
+		assert_ok(npurt_buffer_create(rig->device, 64 << 20, &buffer));
+		npurt_buffer_destroy(previous);
+	}
+	/* One buffer's tables take 128 KiB. */
+	assert_in_range(mallinfo2().uordblks, 0, before + (1 << 20));
+
+	/* These two each shared a table with a buffer that has gone. */
+	assert_ok(npurt_cmdbuf_copy(rig->cmdbuf, npurt_buffer_info(buffer)->address,
+				    neighbour->address, 5));
+	assert_ok(rig_run(rig));
+	assert_string_equal(npurt_buffer_info(buffer)->data, "kept");
+	npurt_buffer_destroy(buffer);
+	rig_close(rig);
 }
 
 static void a_budget_is_reported_as_a_timeout(void **state)
@@ -259,6 +285,7 @@ int main(void)
 		rig_test(mistakes_are_explained),
 		rig_test(a_fault_names_the_address_and_kills_the_queue),
 		rig_test(freeing_a_buffer_faults_the_job_that_uses_it),
+		cmocka_unit_test(the_sim_frees_page_tables_with_their_buffers),
 		rig_test(a_budget_is_reported_as_a_timeout),
 		cmocka_unit_test(objects_can_be_destroyed_in_any_order),
 		rig_test(an_event_wakes_poll_and_the_host_answers),
