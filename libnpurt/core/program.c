@@ -85,6 +85,17 @@ void npurt_program_destroy(struct npurt_program *program)
 		work_put(&program->work);
 }
 
+const struct npu_desc_header *program_next_descriptor(const struct npurt_program *program,
+						      const struct npu_desc_header *header)
+{
+	const uint8_t *start = program->work.listing.bytes.at;
+	size_t offset = 0;
+
+	if (header)
+		offset = (const uint8_t *)header - start + (size_t)header->size * NPU_DESC_UNIT;
+	return offset < program->size ? (const void *)(start + offset) : NULL;
+}
+
 static int compare_to_extent(const void *key, const void *element)
 {
 	const struct extent *extent = element;

@@ -53,6 +53,9 @@ struct npurt_program {
 
 int program_new(const char *file, struct npurt_program **program);
 int schedule_read_program(const char *path, struct npurt_program **program);
+/* Walks the program proper, from NULL to NULL. */
+const struct npu_desc_header *program_next_descriptor(const struct npurt_program *program,
+						      const struct npu_desc_header *header);
 /* The bytes at an address within the extents of a loaded program. */
 void *program_data(const struct npurt_program *program, uint64_t address);
 /* The extent that holds an address, or NULL. */

@@ -19,15 +19,13 @@ static int check_mesh(const struct npurt_program *program, const struct npurt_de
 static int check_caps(const struct npurt_program *program, const struct npurt_device *device)
 {
 	const struct listing *listing = &program->work.listing;
-	const struct npu_desc_header *header;
+	const struct npu_desc_header *header = NULL;
 
-	for (size_t offset = 0; offset < program->size;
-	     offset += (size_t)header->size * NPU_DESC_UNIT) {
-		const struct npu_op_info *info;
+	while ((header = program_next_descriptor(program, header))) {
+		const struct npu_op_info *info = npu_op_info(header->opcode);
 
-		header = (const void *)(listing->bytes.at + offset);
-		info = npu_op_info(header->opcode);
 		if (info->caps & ~device->info.caps) {
+			size_t offset = (const uint8_t *)header - listing->bytes.at;
 			const struct origin *origin = listing_origin(listing, offset);
 
 			return fail_at(EOPNOTSUPP, origin->place, "op %s: %s cannot run a %s",

@@ -62,6 +62,47 @@ uint64_t npurt_program_progress(const struct npurt_program *program)
 	return __atomic_load_n(&header->count, __ATOMIC_RELAXED);
 }
 
+struct flag {
+	bool set, awaited_from_host;
+};
+
+static void follow_events(const struct npurt_program *program, struct flag *flags)
+{
+	const struct npu_desc_header *header = NULL;
+
+	while ((header = program_next_descriptor(program, header))) {
+		if (header->opcode == NPU_OP_EVENT_SIGNAL) {
+			flags[header->tag].set = true;
+		} else if (header->opcode == NPU_OP_EVENT_WAIT) {
+			flags[header->tag].awaited_from_host |= !flags[header->tag].set;
+			flags[header->tag].set = false;
+		}
+	}
+}
+
+/* What remains leaves other events set than the whole did, and may wait for the host less. */
+static int cut(struct npurt_program *program, size_t size)
+{
+	struct flag *flags = zalloc(NPU_EVENT_COUNT, sizeof(*flags));
+	struct listing *listing = &program->work.listing;
+	int ret = 0;
+
+	if (!flags)
+		return -ENOMEM;
+	program->size = size;
+	listing_truncate(listing, size);
+	follow_events(program, flags);
+
+	for (size_t i = 0; i < program->events.count; i++)
+		if (!flags[program->events.at[i].id].awaited_from_host)
+			program->events.at[i].host_wait_line = 0;
+	for (unsigned int id = 0; !ret && id < NPU_EVENT_COUNT; id++)
+		if (flags[id].set)
+			ret = listing_add_event(listing, NPU_OP_EVENT_WAIT, id, false);
+	free(flags);
+	return ret;
+}
+
 int npurt_program_stop_after(struct npurt_program *program, const char *op)
 {
 	struct listing *listing = &program->work.listing;
@@ -76,10 +117,8 @@ int npurt_program_stop_after(struct npurt_program *program, const char *op)
 
 		if (!origin->op || origin->offset >= program->size || strcmp(origin->op, op) != 0)
 			continue;
-		if (i + 1 < listing->origins.count && origin[1].offset < program->size) {
-			program->size = origin[1].offset;
-			listing_truncate(listing, program->size);
-		}
+		if (i + 1 < listing->origins.count && origin[1].offset < program->size)
+			return cut(program, origin[1].offset);
 		return 0;
 	}
 	return fail_at(ENOENT, place, "there is no op %.255s", op);

@@ -1,5 +1,7 @@
 // SPDX-License-Identifier: MIT
 /* Loading and running schedules. */
+#include <npurt-trace.h>
+
 #include "support.h"
 
 #define TWO_BUFFERS                                                                            \
@@ -8,11 +10,18 @@
 	"ops:\n"
 #define COPY "- {id: copy, type: dma_copy, src: A, dst: B, bytes: 8}\n"
 
-static struct npurt_program *load(struct rig *rig, const char *text)
+static struct npurt_program *parse(const char *text)
 {
 	struct npurt_program *program;
 
 	assert_ok(npurt_program_from_schedule("test.yml", text, strlen(text), &program));
+	return program;
+}
+
+static struct npurt_program *load(struct rig *rig, const char *text)
+{
+	struct npurt_program *program = parse(text);
+
 	assert_ok(npurt_program_load(program, rig->device));
 	return program;
 }
@@ -103,6 +112,52 @@ static void a_run_sees_no_event_of_an_earlier_one(void **state)
 	npurt_queue_destroy(queue);
 }
 
+/* The cut falls between the signal and the wait of event 5, and of the dependency's event 1. */
+static void a_run_that_is_cut_short_leaves_no_event(void **state)
+{
+	struct rig *rig = *state;
+	struct npurt_program *program = parse(TWO_BUFFERS COPY
+					      "- {id: w, type: event_wait, event_id: 5}\n"
+					      "deps: [{wait: copy, then: w}]\n"
+					      "events: [{id: 5, signal_on: copy}]");
+	struct npurt_queue *queue;
+
+	assert_ok(npurt_program_stop_after(program, "copy"));
+	assert_ok(npurt_program_load(program, rig->device));
+	for (unsigned int event = 1; event <= 5; event += 4) {
+		struct npurt_cmdbuf *waits;
+		struct npurt_job *job;
+
+		assert_ok(npurt_queue_create(rig->device, NPURT_QUEUE_HOST_EVENTS, 0, &queue));
+		assert_ok(run(queue, program, -1));
+		assert_ok(npurt_cmdbuf_create(rig->device, &waits));
+		assert_ok(npurt_cmdbuf_wait(waits, event));
+		assert_ok(npurt_queue_submit(queue, waits, &job));
+		assert_fails(npurt_job_wait(job, 100), ETIME, "did not end");
+		npurt_job_destroy(job);
+		npurt_cmdbuf_destroy(waits);
+		npurt_queue_destroy(queue);
+	}
+	npurt_program_destroy(program);
+}
+
+static void a_wait_that_is_cut_off_needs_no_host(void **state)
+{
+	struct npurt_program *program = parse(TWO_BUFFERS COPY
+					      "- {id: first, type: event_wait, event_id: 5}\n"
+					      "- {id: second, type: event_wait, event_id: 6}");
+	struct rig *rig = *state;
+
+	assert_ok(npurt_program_stop_after(program, "first"));
+	assert_int_equal(npurt_program_event(program, 0)->host_wait_line, 5);
+	assert_int_equal(npurt_program_event(program, 1)->host_wait_line, 0);
+
+	assert_ok(npurt_program_stop_after(program, "copy"));
+	assert_ok(npurt_program_load(program, rig->device));
+	assert_ok(run(rig->queue, program, -1));
+	npurt_program_destroy(program);
+}
+
 static void a_fault_names_the_op_and_its_line(void **state)
 {
 	struct rig *rig = *state;
@@ -181,6 +236,8 @@ int main(void)
 		rig_test(two_programs_use_the_same_addresses),
 		rig_test(buffers_can_overlap_and_lie_at_either_end),
 		rig_test(a_run_sees_no_event_of_an_earlier_one),
+		rig_test(a_run_that_is_cut_short_leaves_no_event),
+		rig_test(a_wait_that_is_cut_off_needs_no_host),
 		rig_test(a_fault_names_the_op_and_its_line),
 		rig_test(a_dpu_op_runs_on_the_sums_of_a_gemm),
 		rig_test(a_dpu_op_walks_named_buffers),
