@@ -45,6 +45,8 @@ struct npurt_program {
 	/* Where the device records its runs, or 0. */
 	uint64_t trace_address;
 	uint32_t trace_capacity;
+	/* Records past this many are of the waits that follow the program proper. */
+	uint64_t trace_limit;
 
 	/* Once loaded: the buffers, then the descriptors. */
 	struct memory memory;

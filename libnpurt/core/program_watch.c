@@ -27,6 +27,16 @@ static int add_trace_extent(struct npurt_program *program, uint64_t size)
 	return 0;
 }
 
+/* Each of a schedule's descriptors makes one record, except the one that starts the trace. */
+static void limit_trace(struct npurt_program *program)
+{
+	const struct npu_desc_header *header = NULL;
+
+	program->trace_limit = program->mesh ? UINT64_MAX : 0;
+	while (!program->mesh && (header = program_next_descriptor(program, header)))
+		program->trace_limit += header->opcode != NPU_OP_TRACE;
+}
+
 int npurt_program_trace(struct npurt_program *program, uint32_t records)
 {
 	struct npu_desc_trace desc = {
@@ -49,17 +59,20 @@ int npurt_program_trace(struct npurt_program *program, uint32_t records)
 		return ret;
 	program->trace_capacity = records;
 	program->size += sizeof(desc);
+	limit_trace(program);
 	return 0;
 }
 
 uint64_t npurt_program_progress(const struct npurt_program *program)
 {
 	const struct npu_trace_header *header;
+	uint64_t count;
 
 	if (!program->work.device || !program->trace_address)
 		return 0;
 	header = program_data(program, program->trace_address);
-	return __atomic_load_n(&header->count, __ATOMIC_RELAXED);
+	count = __atomic_load_n(&header->count, __ATOMIC_RELAXED);
+	return count < program->trace_limit ? count : program->trace_limit;
 }
 
 struct flag {
@@ -91,6 +104,7 @@ static int cut(struct npurt_program *program, size_t size)
 		return -ENOMEM;
 	program->size = size;
 	listing_truncate(listing, size);
+	limit_trace(program);
 	follow_events(program, flags);
 
 	for (size_t i = 0; i < program->events.count; i++)

@@ -158,6 +158,38 @@ static void a_wait_that_is_cut_off_needs_no_host(void **state)
 	npurt_program_destroy(program);
 }
 
+/* With host events, a run also clears the event that it leaves set. That is not the program's. */
+static void a_trace_holds_only_the_programs_descriptors(void **state)
+{
+	struct rig *rig = *state;
+	struct npurt_queue *queue;
+
+	assert_ok(npurt_queue_create(rig->device, NPURT_QUEUE_HOST_EVENTS, 0, &queue));
+	for (unsigned int variant = 0; variant < 4; variant++) {
+		struct npurt_program *program = parse(TWO_BUFFERS COPY
+						      "- {id: last, type: noop}\n"
+						      "events: [{id: 5, signal_on: copy}]");
+		bool cut = variant & 1, roomy = variant & 2;
+		uint32_t descriptors = cut ? 2 : 3;
+		struct npurt_trace *trace;
+
+		assert_ok(npurt_program_trace(program, roomy ? 100 : descriptors));
+		if (cut)
+			assert_ok(npurt_program_stop_after(program, "copy"));
+		assert_ok(npurt_program_load(program, rig->device));
+		assert_ok(run(queue, program, -1));
+
+		assert_int_equal(npurt_program_progress(program), descriptors);
+		assert_ok(npurt_trace_read(program, &trace));
+		assert_int_equal(npurt_trace_lost(trace), 0);
+		assert_non_null(npurt_trace_slice(trace, descriptors - 1));
+		assert_null(npurt_trace_slice(trace, descriptors));
+		npurt_trace_destroy(trace);
+		npurt_program_destroy(program);
+	}
+	npurt_queue_destroy(queue);
+}
+
 static void a_fault_names_the_op_and_its_line(void **state)
 {
 	struct rig *rig = *state;
@@ -238,6 +270,7 @@ int main(void)
 		rig_test(a_run_sees_no_event_of_an_earlier_one),
 		rig_test(a_run_that_is_cut_short_leaves_no_event),
 		rig_test(a_wait_that_is_cut_off_needs_no_host),
+		rig_test(a_trace_holds_only_the_programs_descriptors),
 		rig_test(a_fault_names_the_op_and_its_line),
 		rig_test(a_dpu_op_runs_on_the_sums_of_a_gemm),
 		rig_test(a_dpu_op_walks_named_buffers),
