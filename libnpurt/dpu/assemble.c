@@ -5,7 +5,6 @@
 #include "dpu/code.h"
 #include "dpu/syntax.h"
 
-#define MAX_WORDS (1 << 20)
 /* Of loops as written. Those that are dropped or run once take no level in the generator. */
 #define MAX_DEPTH 16
 
@@ -157,9 +156,9 @@ static int assemble_line(struct assembler *as, char *line)
 	ret = parse_word(as, first, line, &word);
 	if (ret || is_dropped(as))
 		return ret;
-	if (as->code->words.count == MAX_WORDS)
+	if (as->code->words.count == DPU_CODE_MAX_WORDS)
 		return invalid(as->syntax.place, "more than the limit of %d instructions",
-			       MAX_WORDS);
+			       DPU_CODE_MAX_WORDS);
 	return dpu_code_add_word(as->code, word, as->syntax.place.line);
 }
 

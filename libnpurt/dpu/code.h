@@ -6,6 +6,8 @@
 #include "core/listing.h"
 #include "util/text.h"
 
+#define DPU_CODE_MAX_WORDS (1 << 20)
+
 /* Words [start, end) of the code. */
 struct dpu_loop {
 	uint32_t start, end, count;

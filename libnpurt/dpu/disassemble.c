@@ -4,8 +4,6 @@
 
 #include "dpu/code.h"
 
-#define MAX_DECODED_WORDS (1 << 20)
-
 struct decoder {
 	struct npurt_dpu_code *code;
 	uint32_t memory[NPU_DPU_WORDS];
@@ -49,7 +47,7 @@ static int add_section(struct npurt_dpu_code *code, const uint32_t *words, struc
 
 	if (!section)
 		return -ENOMEM;
-	if (start + loop.length > MAX_DECODED_WORDS)
+	if (start + loop.length > DPU_CODE_MAX_WORDS)
 		return -EINVAL;
 	section->main = (struct dpu_loop){ start, start + loop.length, loop.count };
 	for (uint32_t i = 0; i < loop.length; i++)
