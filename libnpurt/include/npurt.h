@@ -28,9 +28,9 @@ extern "C" {
  * end, so do not copy them by value across a version of the library.
  *
  * Threads. Any call may be made from any thread, except that building a command
- * buffer, loading a program, and destroying an object each need that object to
- * themselves; for a queue, that includes waiting for its jobs. Nothing may be
- * used in the child of a fork().
+ * buffer, changing or loading a program, and destroying an object each need that
+ * object to themselves; for a queue, that includes waiting for its jobs. Nothing
+ * may be used in the child of a fork().
  *
  * Timeouts. As for poll(): milliseconds, 0 to poll, negative to wait for ever.
  * Running out gives -ETIME. Signals do not interrupt a wait.
@@ -213,7 +213,8 @@ int npurt_buffer_import(struct npurt_device *device, int fd, struct npurt_buffer
 
 /**
  * npurt_buffer_destroy() - Free a buffer
- * @buffer: The buffer. A job that reaches for it from now on faults.
+ * @buffer: The buffer. A job that reaches for it from now on faults, until a new
+ *	buffer or a newly submitted command buffer is given its address.
  */
 void npurt_buffer_destroy(struct npurt_buffer *buffer);
 
@@ -427,7 +428,8 @@ void npurt_cmdbuf_destroy(struct npurt_cmdbuf *cmdbuf);
 /**
  * npurt_cmdbuf_add() - Add any descriptors of <npu/desc.h>
  * @cmdbuf: The command buffer.
- * @descriptors: Their bytes, which only the device checks.
+ * @descriptors: Their bytes, which only the device checks. Each header gives its
+ *	descriptor's size, in units.
  * @size: A multiple of NPU_DESC_UNIT.
  *
  * Return: 0, or a negative errno.
@@ -592,6 +594,9 @@ int npurt_queue_signal_event(struct npurt_queue *queue, unsigned int event);
  * npurt_queue_reset_event() - Forget that an event was raised and, with host events, clear it
  * @queue: The queue.
  * @event: From 0 to 65535.
+ *
+ * Do not clear an event that a running program has signalled. Its run ends by
+ * waiting for the events that it has left set, and would block on that one.
  *
  * Return: 0, or a negative errno.
  */
