@@ -90,6 +90,27 @@ static void the_first_write_is_aborted(void **state)
 	assert_int_equal(ram_read64(RESULTS), 1);
 }
 
+/* The DPU asks for its output's page more than once, and must not get it by asking again. */
+static void the_first_write_is_aborted_in_the_dpu_too(void **state)
+{
+	const struct npu_desc_dpu_run job = {
+		.header = { .opcode = NPU_OP_DPU_RUN, .size = 7 },
+		.cmd.format = NPU_CMD_BYPASS,
+		.stream = { [NPU_PORT_I0] = { .base = SRC, .row_bytes = 64 },
+			    [NPU_PORT_OUT] = { .base = DST, .row_bytes = 64 } },
+	};
+	const struct npu_desc_call call = call_for(&job, sizeof(job));
+
+	(void)state;
+	inject("abort-dma", 1);
+	queue_run(0, &call, sizeof(call));
+	await_register(NPU_REG_IRQ_STATUS, NPU_IRQ_RESULT, NPU_IRQ_RESULT);
+	assert_int_equal(queue_read(0, NPU_REG_ERROR_CODE), NPU_ERR_DMA_FAULT);
+	assert_int_equal(queue_read64(0, NPU_REG_ERROR_ADDR_LO), DST);
+	assert_int_equal(ram_read64(DST_PAGE), 0);
+	assert_int_equal(ram_read64(RESULTS), call.seqno);
+}
+
 static void the_head_and_the_number_are_misreported(void **state)
 {
 	(void)state;
@@ -168,6 +189,7 @@ int main(void)
 		job_test(the_nth_job_hangs_until_its_queue_is_reset),
 		job_test(a_job_overruns_its_budget),
 		job_test(the_first_write_is_aborted),
+		job_test(the_first_write_is_aborted_in_the_dpu_too),
 		job_test(the_head_and_the_number_are_misreported),
 		job_test(an_interrupt_is_lost),
 		job_test(an_interrupt_has_no_cause),

@@ -14,10 +14,9 @@ static void *map_bus(void *opaque, uint64_t page, bool write)
 	struct npu_runner *runner = opaque;
 	const struct npu_model *model = runner->model;
 
-	if (write && runner->abort_write) {
-		runner->abort_write = false;
+	/* Until the job has failed of it, as a stream asks again for a page that it is refused. */
+	if (write && runner->abort_write)
 		return NULL;
-	}
 	if (page > UINT64_MAX >> (64 - model->config.dma_bits))
 		return NULL;
 	return model->host.map(model->host.opaque, page, write);
@@ -283,6 +282,8 @@ static void fail(struct npu_runner *runner)
 	runner->job.offset = job_offset(runner);
 	if (fault.error != NPU_ERR_DMA_FAULT && fault.error != NPU_ERR_STAGING_FULL)
 		fault.address = desc_address(runner, 0);
+	if (fault.error == NPU_ERR_DMA_FAULT && fault.detail == NPU_FAULT_WRITE)
+		runner->abort_write = false;
 	runner->faulted = true;
 	runner->fault_offset = runner->in_job ? runner->job.offset : runner->head;
 
