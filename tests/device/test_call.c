@@ -107,8 +107,26 @@ static void a_misaligned_call_is_refused(void **state)
 		queue_run(0, &calls[i], sizeof(calls[i]));
 		await_status(0, NPU_STATUS_ERROR);
 		assert_int_equal(queue_read(0, NPU_REG_ERROR_CODE), NPU_ERR_ALIGNMENT);
+		assert_int_equal(queue_read(0, NPU_REG_IRQ_STATUS), NPU_IRQ_ERROR);
+		assert_int_equal(ram_read64(calls[i].result), 0);
 		queue_reset(0);
 	}
+}
+
+static void a_result_that_the_bus_refuses_faults_the_call(void **state)
+{
+	const union unit job[] = { noop(), noop() };
+	struct npu_desc_call call = call_for(job, sizeof(job));
+
+	(void)state;
+	call.result = HOLE;
+	queue_put(0, &job[0], sizeof(job[0]));
+	queue_run(0, &call, sizeof(call));
+	await_status(0, NPU_STATUS_ERROR);
+	assert_int_equal(queue_read(0, NPU_REG_ERROR_CODE), NPU_ERR_DMA_FAULT);
+	assert_int_equal(queue_read64(0, NPU_REG_ERROR_ADDR_LO), HOLE);
+	assert_int_equal(queue_read(0, NPU_REG_ERROR_OFFSET), NPU_DESC_UNIT);
+	assert_int_equal(queue_read(0, NPU_REG_CQ_HEAD), NPU_DESC_UNIT);
 }
 
 static void the_budget_stops_a_job(void **state)
@@ -198,6 +216,7 @@ int main(void)
 		job_test(read_only_at_any_level_holds),
 		job_test(a_job_cannot_call),
 		job_test(a_misaligned_call_is_refused),
+		job_test(a_result_that_the_bus_refuses_faults_the_call),
 		job_test(the_budget_stops_a_job),
 		job_test(events_are_cleared_unless_the_host_has_them),
 		job_test(after_a_flush_a_page_is_out_of_reach),

@@ -177,6 +177,51 @@ static void a_bad_ring_is_refused_at_the_doorbell(void **state)
 	}
 }
 
+static void a_ring_moves_only_while_idle_and_keeps_its_head(void **state)
+{
+	const union unit first = noop(), second = wait_event(1);
+
+	(void)state;
+	queue_run(0, &first, sizeof(first));
+	await_status(0, NPU_STATUS_IDLE);
+
+	ram_write(DATA + NPU_DESC_UNIT, &second, sizeof(second));
+	queue_write(0, NPU_REG_CQ_BASE_LO, DATA);
+	queue_write(0, NPU_REG_CQ_TAIL, 2 * NPU_DESC_UNIT);
+	queue_ring(0);
+	await_status(0, NPU_STATUS_BUSY | NPU_STATUS_BLOCKED);
+
+	queue_open(0);
+	queue_ring(0);
+	assert_int_equal(queue_read(0, NPU_REG_STATUS), NPU_STATUS_ERROR);
+	assert_int_equal(queue_read(0, NPU_REG_ERROR_CODE), NPU_ERR_BAD_RING);
+	assert_int_equal(queue_read64(0, NPU_REG_ERROR_ADDR_LO), RING_BASE(0));
+	assert_int_equal(queue_read(0, NPU_REG_ERROR_OFFSET), NPU_DESC_UNIT);
+}
+
+static void a_reset_leaves_the_documented_values(void **state)
+{
+	const union unit ring[] = { raise_event(3), bare(0x7f, 0, 0) };
+
+	(void)state;
+	queue_write(0, NPU_REG_IRQ_ENABLE, NPU_IRQ_ALL);
+	queue_write(0, NPU_REG_CMD_IRQ_ENABLE, UINT32_MAX);
+	queue_run(0, ring, sizeof(ring));
+	await_status(0, NPU_STATUS_ERROR);
+	queue_write(0, NPU_REG_CMD_PORT, NPU_CMD_BYPASS);
+	queue_write(0, NPU_REG_CMD_PORT, 0);
+	queue_write(0, NPU_REG_CONTROL, NPU_CONTROL_HALT | NPU_CONTROL_RESUME);
+	assert_int_equal(queue_read(0, NPU_REG_CONTROL), NPU_CONTROL_HALT);
+
+	queue_write(0, NPU_REG_CONTROL, NPU_CONTROL_RESET);
+	await_register(NPU_REG_CONTROL, UINT32_MAX, 0);
+	assert_int_equal(queue_read(0, NPU_REG_STATUS), 1);
+	assert_int_equal(queue_read(0, NPU_REG_CMD_STATE), 0x100);
+	for (unsigned int offset = NPU_REG_CONTROL; offset < NPU_QUEUE_STRIDE; offset += 4)
+		if (offset != NPU_REG_CMD_STATE && queue_read(0, offset))
+			fail_test("register %#x is not 0", offset);
+}
+
 static void a_wait_blocks_until_its_own_event_and_clears_it(void **state)
 {
 	const union unit ring[] = { set_event(3), wait_event(3), wait_event(3), wait_event(3) };
@@ -337,6 +382,8 @@ int main(void)
 		device_test(halt_holds_work_until_resume),
 		device_test(errors_are_latched_with_their_place),
 		device_test(a_bad_ring_is_refused_at_the_doorbell),
+		device_test(a_ring_moves_only_while_idle_and_keeps_its_head),
+		device_test(a_reset_leaves_the_documented_values),
 		device_test(a_wait_blocks_until_its_own_event_and_clears_it),
 		device_test(raised_events_gather_in_a_bitmap),
 		device_test(a_masked_cause_interrupts_once_it_is_enabled),
