@@ -1,21 +1,11 @@
 // SPDX-License-Identifier: MIT
 /* The call descriptor: entering a job, timing it, and reporting its result. */
-#include <time.h>
-
 #include "shell/shell.h"
 
 /* The worker's own time, so that a busy or stopped host times nobody out. */
-static uint64_t running_time_ns(void)
-{
-	struct timespec now;
-
-	clock_gettime(CLOCK_THREAD_CPUTIME_ID, &now);
-	return now.tv_sec * 1000000000ULL + now.tv_nsec;
-}
-
 void npu_job_start_clock(struct npu_runner *runner)
 {
-	runner->clock_ns = running_time_ns();
+	runner->clock_ns = now_ns(CLOCK_THREAD_CPUTIME_ID);
 }
 
 bool npu_job_charge(struct npu_runner *runner)

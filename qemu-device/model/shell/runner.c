@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: MIT
 /* One queue's slice: fetch a descriptor from its ring or its job, step it, and retire it. */
 #include <sys/mman.h>
-#include <time.h>
 
 #include "shell/shell.h"
 
@@ -294,24 +293,17 @@ static void fail(struct npu_runner *runner)
 	runner->core.fault = fault;
 }
 
-static uint64_t now_ns(void)
-{
-	struct timespec now;
-
-	clock_gettime(CLOCK_MONOTONIC, &now);
-	return now.tv_sec * 1000000000ULL + now.tv_nsec;
-}
-
 static bool slice_is_over(const struct npu_runner *runner, uint64_t start)
 {
 	unsigned int priority = runner->in_job ? runner->job.call.priority : RING_PRIORITY;
 
-	return runner->model->yield || now_ns() - start >= SHORTEST_SLICE_NS << priority;
+	return runner->model->yield || now_ns(CLOCK_MONOTONIC) - start >= SHORTEST_SLICE_NS
+										  << priority;
 }
 
 void npu_runner_run(struct npu_runner *runner)
 {
-	uint64_t start = now_ns();
+	uint64_t start = now_ns(CLOCK_MONOTONIC);
 	enum npu_step step;
 
 	if (runner->in_job)

@@ -11,6 +11,7 @@
 
 #include <pthread.h>
 #include <stdatomic.h>
+#include <time.h>
 
 #include "mesh/mesh.h"
 #include "shell/bitmap.h"
@@ -127,6 +128,14 @@ struct npu_runner {
 	struct npu_core core;
 	struct npu_mesh mesh;
 };
+
+static inline uint64_t now_ns(clockid_t clock)
+{
+	struct timespec now;
+
+	clock_gettime(clock, &now);
+	return now.tv_sec * 1000000000ULL + now.tv_nsec;
+}
 
 /* model.c. Unlocking also tells the host of any injection, or change in the interrupt. */
 void npu_model_lock(struct npu_model *model);
