@@ -140,10 +140,10 @@ int listing_add_gemm(struct listing *listing, const struct dense_gemm *gemm)
 	return listing_add_desc(listing, &desc.header);
 }
 
-int check_event(unsigned int event)
+int check_event(long long event)
 {
-	if (event >= NPU_EVENT_COUNT)
-		return fail(EINVAL, "there is no event %u: an event id is 16 bits", event);
+	if (event < 0 || event >= NPU_EVENT_COUNT)
+		return fail(EINVAL, "there is no event %lld: an event id is 16 bits", event);
 	return 0;
 }
 

@@ -61,6 +61,6 @@ int listing_add_dpu_load(struct listing *listing, unsigned int start, const uint
 int listing_add_dpu_run(struct listing *listing, const struct npu_cmd *cmd,
 			const struct npu_stream *streams);
 
-int check_event(unsigned int event);
+int check_event(long long event);
 
 #endif /* NPURT_LISTING_H */

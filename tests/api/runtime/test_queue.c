@@ -67,6 +67,7 @@ static void mistakes_are_explained(void **state)
 	assert_fails(npurt_cmdbuf_copy(rig->cmdbuf, 0, 0, 1ULL << 32), EINVAL, "32 bits");
 	assert_fails(npurt_cmdbuf_signal(rig->cmdbuf, 65536, false), EINVAL, "16 bits");
 	assert_fails(npurt_queue_wait_event(rig->queue, 65536, 0), EINVAL, "16 bits");
+	assert_fails(npurt_queue_wait_event(rig->queue, -2, 0), EINVAL, "no event -2:");
 	assert_fails(npurt_queue_signal_event(rig->queue, 1), EPERM, "NPURT_QUEUE_HOST_EVENTS");
 
 	assert_ok(npurt_cmdbuf_signal(other->cmdbuf, 1, false));
