@@ -120,6 +120,10 @@ test_the_host_signals_on_request() {
 	expect 1 npuctl run s.yml --signal 7 --signal go --signal 8
 	contains stderr "no op waits for the host to signal event 8"
 	expect 0 timeout 60 npuctl run s.yml --signal 7 --signal go --repeat 2
+	expect 0 timeout 60 npuctl run s.yml --signal 7 --until-op v
+	expect 0 timeout 60 npuctl run s.yml --signal 7 --signal go --until-op v
+	expect 1 npuctl run s.yml --signal go --until-op v
+	contains stderr "pass --signal 7"
 }
 
 test_timeout_stops_a_job() {

@@ -92,12 +92,15 @@ static void match_signals(struct session *s)
 	for (size_t i = 0; (event = npurt_program_event(s->program, i)); i++) {
 		char number[8];
 		const char *name = event->name ? event->name : number;
+		/* Adding --until-op to a command must not make its other options wrong. */
+		bool counts = event->host_wait_line || s->options->until_op;
+		bool signalled = counts && is_signalled(signals, event, used);
 
 		s->event_names[event->id] = event->name;
 		if (!event->host_wait_line)
 			continue;
 		snprintf(number, sizeof(number), "%u", event->id);
-		if (!is_signalled(signals, event, used))
+		if (!signalled)
 			die("%s:%u: waits for event %s, which nothing before it signals; "
 			    "pass --signal %s for the host to do it",
 			    s->options->input, event->host_wait_line, name, name);
@@ -250,9 +253,9 @@ int command_run(const struct options *options)
 
 	s.options = options;
 	s.program = read_program(options);
-	match_signals(&s);
 	if (options->until_op)
 		check(npurt_program_stop_after(s.program, options->until_op));
+	match_signals(&s);
 	s.runs.on_mesh = npurt_program_mesh_side(s.program);
 	inputs = resolve_all(s.program, &options->in, npurt_program_find_buffer);
 	outputs = resolve_all(s.program, &options->out, npurt_program_find_result);
