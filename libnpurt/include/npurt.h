@@ -162,7 +162,7 @@ enum npurt_type {
  * @type: That type, or else NPURT_INT8.
  * @columns: The elements in a row, if those ops agree on one; otherwise 0.
  * @rank: How many dimensions @dims has.
- * @dims: Its shape, outermost first, if its program's source gives one; otherwise NULL.
+ * @dims: Its shape, outermost first, if it is a spatial task's tensor; otherwise NULL.
  */
 struct npurt_buffer_info {
 	const char *name;

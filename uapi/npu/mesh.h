@@ -30,7 +30,7 @@ struct npu_desc_launch {
 	__le32 side;
 	/* Where the struct npu_mesh_report goes. */
 	__le64 report;
-	/* Room for a struct npu_mailbox for each that is declared. */
+	/* Room for a struct npu_mailbox for each that is declared, aligned to its size. */
 	__le64 mailboxes;
 	/* What a link carries in a cycle. */
 	__le32 flit_bytes;
