@@ -296,9 +296,9 @@ static void fail(struct npu_runner *runner)
 static bool slice_is_over(const struct npu_runner *runner, uint64_t start)
 {
 	unsigned int priority = runner->in_job ? runner->job.call.priority : RING_PRIORITY;
+	uint64_t length = SHORTEST_SLICE_NS << priority;
 
-	return runner->model->yield || now_ns(CLOCK_MONOTONIC) - start >= SHORTEST_SLICE_NS
-										  << priority;
+	return runner->model->yield || now_ns(CLOCK_MONOTONIC) - start >= length;
 }
 
 void npu_runner_run(struct npu_runner *runner)
