@@ -290,7 +290,7 @@ static int run_command(const struct command *command, int argc, char **argv)
 	    !npurt_is_module_path(options.input))
 		misuse(command,
 		       "--kernel, --lock and --until are for a module, whose name ends in .mlir");
-	if (options.task_flags && !access(options.input, F_OK) &&
+	if (options.task_flags && options.input && !access(options.input, F_OK) &&
 	    !npurt_is_task_path(options.input))
 		misuse(command,
 		       "--unicast and --send-order are for a spatial task, which is a folder");
