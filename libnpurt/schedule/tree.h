@@ -11,7 +11,7 @@
 
 enum node_kind { NODE_SCALAR, NODE_LIST, NODE_MAP };
 
-/* Kept to 16 bytes: on a long schedule, touching the tree's pages costs more than lowering it. */
+/* Kept to 16 bytes, as a long schedule has millions. */
 struct node {
 	uint32_t kind : 2;
 	/* A scalar without quotes. */
