@@ -9,13 +9,18 @@ programs = custom_target('programs',
 # A fused multiply-add would round once where the DPU rounds twice.
 model_args = ['-ffp-contract=off', '-fno-strict-aliasing']
 
-avx2_objects = []
+isa_args = {
+  'avx2': ['-mavx2', '-mfma', '-mf16c'],
+  'avx512': ['-mavx512f', '-mavx512bw', '-mavx512dq'],
+}
+simd_objects = []
 if host_machine.cpu_family() == 'x86_64'
-  avx2_objects = static_library('npu-avx2',
-    'kernels/dpu_avx2.c', 'kernels/gemm_avx2.c',
-    c_args: model_args + ['-mavx2', '-mfma', '-mf16c'],
-    include_directories: model_includes,
-    gnu_symbol_visibility: 'hidden').extract_all_objects(recursive: false)
+  foreach isa, args : isa_args
+    simd_objects += static_library('npu-' + isa, 'kernels/simd/dpu.c', 'kernels/simd/gemm.c',
+      c_args: model_args + args,
+      include_directories: model_includes,
+      gnu_symbol_visibility: 'hidden').extract_all_objects(recursive: false)
+  endforeach
 endif
 
 model_sources = files(
@@ -30,7 +35,7 @@ model_sources = files(
   'shell/regs.c', 'shell/runner.c')
 
 model_lib = static_library('npu-model', model_sources, programs,
-  objects: avx2_objects,
+  objects: simd_objects,
   c_args: model_args,
   include_directories: model_includes,
   dependencies: threads,

@@ -57,7 +57,7 @@ struct npu_model_host {
 struct npu_model_config {
 	/* From 1 to NPU_MAX_QUEUES. */
 	unsigned int queues;
-	/* Use the portable kernels even where the CPU has AVX2. */
+	/* Use the portable kernels even where the CPU could run the SIMD ones. */
 	bool portable;
 	/* Be the bare shell: no calls, page tables or global block. */
 	bool no_mmu;

@@ -41,4 +41,10 @@ static inline bool all_zero(const void *bytes, size_t size)
 	return !size || (!byte[0] && !memcmp(byte, byte + 1, size - 1));
 }
 
+/* What lies ahead may be outside the object, where C allows no pointer. */
+static inline void prefetch(const void *from, size_t ahead)
+{
+	__builtin_prefetch((const void *)((uintptr_t)from + ahead));
+}
+
 #endif /* NPU_MODEL_UTIL_H */

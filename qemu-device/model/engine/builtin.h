@@ -21,7 +21,7 @@ struct npu_builtin {
 	uint16_t section_start, words;
 
 	size_t staged[NPU_DPU_INPUTS];
-	_Alignas(32) uint8_t beats[NPU_PORTS][2 * NPU_BUILTIN_VALUES * sizeof(struct npu_value)];
+	_Alignas(64) uint8_t beats[NPU_PORTS][2 * NPU_BUILTIN_VALUES * sizeof(struct npu_value)];
 };
 
 void npu_builtin_init(struct npu_builtin *builtin, const struct npu_dpu_env *env);

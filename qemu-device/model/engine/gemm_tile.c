@@ -4,7 +4,14 @@
 
 /* For the cycle rule: the array takes one row of A against a square of B each cycle. */
 #define ARRAY_SIZE_K 64
-#define MICRO_TILES_PER_STEP 32
+/* A step multiplies about this many rows of A, each by a pair of panels. */
+#define ROWS_PER_STEP 192
+/* After each row in scratch, so that rows spread over the cache's sets. */
+#define ROW_GAP 64
+
+_Static_assert((NPU_GEMM_DEPTH * sizeof(uint32_t) + ROW_GAP) * NPU_TILE_ROWS <=
+		       sizeof(((struct npu_gemm *)NULL)->raw),
+	       "a stretch of A must fit the scratch");
 
 static size_t per_word(const struct npu_gemm *gemm)
 {
@@ -67,7 +74,8 @@ static enum npu_step next_tile(struct npu_gemm *gemm)
 	tile->rows = min_u64(gemm->m - tile->row, gemm->max_rows);
 	tile->columns = min_u64(gemm->n - tile->column, gemm->max_columns);
 	tile->pitch = round_up(tile->columns, NPU_DPU_LANES) * sizeof(uint32_t);
-	memset(tile->data, 0, round_up(tile->rows, NPU_GEMM_ROWS) * tile->pitch);
+	if (!gemm->k)
+		memset(tile->data, 0, tile->rows * tile->pitch);
 
 	gemm->k_done = 0;
 	gemm->depth = 0;
@@ -85,7 +93,7 @@ static enum npu_step pack_a(struct npu_core *core)
 		.rows = gemm->tile.rows,
 		.columns = gemm->depth,
 		.data = gemm->raw,
-		.pitch = padded * gemm->a.element + 64,
+		.pitch = padded * gemm->a.element + ROW_GAP,
 	};
 
 	if (!npu_matrix_read(&core->mem, &gemm->a, &block))
@@ -110,7 +118,7 @@ static enum npu_step pack_b(struct npu_core *core)
 		.rows = min_u64(gemm->depth - gemm->progress, NPU_PACK_DEPTH * step),
 		.columns = gemm->tile.columns,
 		.data = gemm->raw,
-		.pitch = columns * gemm->b.element + 64,
+		.pitch = columns * gemm->b.element + ROW_GAP,
 	};
 
 	if (!npu_matrix_read(&core->mem, &gemm->b, &block))
@@ -131,27 +139,26 @@ static enum npu_step pack_b(struct npu_core *core)
 	return NPU_STEP_MORE;
 }
 
-/* A panel of B stays in the first-level cache while the rows of A pass over it. */
 static enum npu_step multiply(struct npu_core *core)
 {
 	struct npu_gemm *gemm = &core->gemm;
-	npu_tile_fn *micro_tile = core->kernels->tile[gemm->dtype];
-	size_t pitch = gemm->tile.pitch / sizeof(uint32_t), depth = depth_words(gemm);
-	uint32_t *sums = (uint32_t *)gemm->tile.data;
+	size_t panels = div_round_up(gemm->tile.columns, NPU_GEMM_COLUMNS), first = gemm->progress;
+	size_t rows = round_up(gemm->tile.rows, NPU_GEMM_ROWS);
+	const struct npu_product product = {
+		.sums = (uint32_t *)gemm->tile.data + first * NPU_GEMM_COLUMNS,
+		.a = gemm->packed_a,
+		.b = &gemm->packed_b[first * panel_words(gemm)],
+		.sums_pitch = gemm->tile.pitch / sizeof(uint32_t),
+		.panel_words = panel_words(gemm),
+		.rows = rows,
+		.panels = min_u64(panels - first, 2 * div_round_up(ROWS_PER_STEP, rows)),
+		.depth = depth_words(gemm),
+		.accumulate = gemm->k_done,
+	};
 
-	for (unsigned int done = 0; done < MICRO_TILES_PER_STEP;) {
-		size_t column = gemm->progress;
-		const uint32_t *panel =
-			&gemm->packed_b[column / NPU_GEMM_COLUMNS * panel_words(gemm)];
-
-		for (size_t row = 0; row < gemm->tile.rows; row += NPU_GEMM_ROWS, done++)
-			micro_tile(&sums[row * pitch + column], pitch,
-				   &gemm->packed_a[row * NPU_GEMM_DEPTH], panel, depth);
-		gemm->progress += NPU_GEMM_COLUMNS;
-		if (gemm->progress >= gemm->tile.columns)
-			return next_stretch(gemm);
-	}
-	return NPU_STEP_MORE;
+	core->kernels->multiply[gemm->dtype](&product);
+	gemm->progress += product.panels;
+	return gemm->progress < panels ? NPU_STEP_MORE : next_stretch(gemm);
 }
 
 enum npu_step npu_gemm_sum_tile(struct npu_core *core)

@@ -6,7 +6,7 @@
 #include "mem.h"
 
 /* The most rows in a block. */
-#define NPU_BLOCK_ROWS 192
+#define NPU_BLOCK_ROWS 384
 
 struct npu_matrix {
 	uint64_t address;

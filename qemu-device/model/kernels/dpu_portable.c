@@ -231,7 +231,7 @@ STORE_KERNEL(f16)
 STORE_KERNEL(f32)
 STORE_KERNEL(bp)
 
-void npu_kernels_add_portable_dpu(struct npu_kernels *kernels)
+void npu_kernels_add_dpu_portable(struct npu_kernels *kernels)
 {
 	kernels->op[NPU_DPU_MADD] = op_madd;
 	kernels->op[NPU_DPU_MUL] = op_mul;

@@ -37,20 +37,13 @@ static uint32_t fp8_word(const uint8_t *element)
 }
 
 /* For the types that take a word an element. */
-#define PACK_KERNELS(dtype, to_word, size)                                                    \
-	static void widen_##dtype(uint32_t *words, const uint8_t *elements, size_t count)     \
-	{                                                                                     \
-		for (size_t i = 0; i < count; i++)                                            \
-			words[i] = to_word(&elements[i * (size)]);                            \
-	}                                                                                     \
-                                                                                              \
-	static void pack_##dtype(uint32_t *panels, size_t panel_words, const uint8_t *rows,   \
-				 size_t pitch, size_t columns)                                \
-	{                                                                                     \
-		(void)pitch;                                                                  \
-		for (size_t i = 0; i < columns; i += NPU_GEMM_COLUMNS, panels += panel_words) \
-			widen_##dtype(panels, &rows[i * (size)], NPU_GEMM_COLUMNS);           \
-	}
+#define PACK_KERNELS(dtype, to_word, size)                                                \
+	static void widen_##dtype(uint32_t *words, const uint8_t *elements, size_t count) \
+	{                                                                                 \
+		for (size_t i = 0; i < count; i++)                                        \
+			words[i] = to_word(&elements[i * (size)]);                        \
+	}                                                                                 \
+	NPU_PACK_BY_WIDENING(dtype, size)
 
 PACK_KERNELS(fp16, fp16_word, 2)
 PACK_KERNELS(bf16, bf16_word, 2)
@@ -73,35 +66,49 @@ static uint32_t madd_float(uint32_t sum, uint32_t a, uint32_t b)
 	return f32_bits((float)((double)f32_from_bits(a) * f32_from_bits(b) + f32_from_bits(sum)));
 }
 
-#define TILE_KERNEL(kind)                                                                   \
-	static void tile_##kind(uint32_t *restrict sums, size_t pitch, const uint32_t *a,   \
-				const uint32_t *b, size_t depth)                            \
-	{                                                                                   \
-		for (size_t row = 0; row < NPU_GEMM_ROWS; row++, sums += pitch)             \
-			for (size_t k = 0; k < depth; k++)                                  \
-				for (size_t i = 0; i < NPU_GEMM_COLUMNS; i++)               \
-					sums[i] = madd_##kind(sums[i],                      \
-							      a[row * NPU_GEMM_DEPTH + k],  \
-							      b[k * NPU_GEMM_COLUMNS + i]); \
+typedef uint32_t madd_fn(uint32_t sum, uint32_t a, uint32_t b);
+
+static inline void multiply_row(madd_fn *madd, const struct npu_product *product, size_t row,
+				size_t panel)
+{
+	uint32_t *result = &product->sums[row * product->sums_pitch + panel * NPU_GEMM_COLUMNS];
+	const uint32_t *a = &product->a[row * NPU_GEMM_DEPTH];
+	const uint32_t *b = &product->b[panel * product->panel_words];
+	uint32_t sums[NPU_GEMM_COLUMNS] = { 0 };
+
+	if (product->accumulate)
+		memcpy(sums, result, sizeof(sums));
+	for (size_t k = 0; k < product->depth; k++, b += NPU_GEMM_COLUMNS)
+		for (size_t i = 0; i < NPU_GEMM_COLUMNS; i++)
+			sums[i] = madd(sums[i], a[k], b[i]);
+	memcpy(result, sums, sizeof(sums));
+}
+
+#define MULTIPLY_KERNEL(kind)                                                   \
+	static void multiply_##kind(const struct npu_product *product)          \
+	{                                                                       \
+		for (size_t panel = 0; panel < product->panels; panel++)        \
+			for (size_t row = 0; row < product->rows; row++)        \
+				multiply_row(madd_##kind, product, row, panel); \
 	}
 
-TILE_KERNEL(int8)
-TILE_KERNEL(int32)
-TILE_KERNEL(float)
+MULTIPLY_KERNEL(int8)
+MULTIPLY_KERNEL(int32)
+MULTIPLY_KERNEL(float)
 
 static void add(struct npu_kernels *kernels, enum npu_dtype dtype, npu_widen_fn *widen,
-		npu_pack_fn *pack, npu_tile_fn *tile)
+		npu_pack_fn *pack, npu_multiply_fn *multiply)
 {
 	kernels->widen[dtype] = widen;
 	kernels->pack[dtype] = pack;
-	kernels->tile[dtype] = tile;
+	kernels->multiply[dtype] = multiply;
 }
 
-void npu_kernels_add_portable_gemm(struct npu_kernels *kernels)
+void npu_kernels_add_gemm_portable(struct npu_kernels *kernels)
 {
-	add(kernels, NPU_DTYPE_INT8, widen_int8, pack_int8, tile_int8);
-	add(kernels, NPU_DTYPE_FP16, widen_fp16, pack_fp16, tile_float);
-	add(kernels, NPU_DTYPE_BF16, widen_bf16, pack_bf16, tile_float);
-	add(kernels, NPU_DTYPE_FP8, widen_fp8, pack_fp8, tile_float);
-	add(kernels, NPU_DTYPE_INT32, widen_int32, pack_int32, tile_int32);
+	add(kernels, NPU_DTYPE_INT8, widen_int8, pack_int8, multiply_int8);
+	add(kernels, NPU_DTYPE_FP16, widen_fp16, pack_fp16, multiply_float);
+	add(kernels, NPU_DTYPE_BF16, widen_bf16, pack_bf16, multiply_float);
+	add(kernels, NPU_DTYPE_FP8, widen_fp8, pack_fp8, multiply_float);
+	add(kernels, NPU_DTYPE_INT32, widen_int32, pack_int32, multiply_int32);
 }

@@ -119,12 +119,12 @@ static void check_shape(struct rig *rig, struct shape shape)
 	rig_free_buffers(rig);
 }
 
-/* Tiles are 192 rows up to 1024 columns, 48 rows up to 4096, and pieces of one row beyond. */
+/* Tiles are 384 rows up to 1024 columns, 96 rows up to 4096, and pieces of one row beyond. */
 static void test_sums_arrive_in_row_order_across_tiles(void **state)
 {
 	static const uint32_t sizes[][3] = {
-		{ 9, 10, 3 },	  { 200, 70, 5 },   { 2, 4200, 3 },  { 50, 1030, 2 },
-		{ 400, 64, 600 }, { 193, 1024, 4 }, { 97, 4096, 1 }, { 3, 8300, 131 },
+		{ 9, 10, 3 },	  { 390, 70, 2 },   { 2, 4200, 3 },  { 97, 1030, 1 },
+		{ 400, 64, 600 }, { 385, 1024, 2 }, { 97, 4096, 1 }, { 3, 8300, 131 },
 	};
 	struct rig *rigs[] = { *state, rig_open("sim:portable") };
 

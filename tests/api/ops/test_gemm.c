@@ -238,14 +238,14 @@ static void test_wide_and_int32(void **state)
 	}
 }
 
-/* A tile is 192 by 1024, and 256 words deep: 512 int8, or 256 of another type. */
+/* A tile is 384 by 1024, and 256 words deep: 512 int8, or 256 of another type. */
 static void test_shapes_across_tiles(void **state)
 {
 	static const size_t shapes[][3] = {
-		{ 191, 5, 9 },	{ 192, 65, 4 },	  { 193, 17, 3 },    { 385, 3, 257 },
+		{ 383, 5, 9 },	{ 384, 65, 4 },	  { 385, 17, 3 },    { 769, 3, 257 },
 		{ 2, 1024, 5 }, { 9, 1025, 3 },	  { 1, 2049, 65 },   { 5, 15, 255 },
 		{ 6, 16, 256 }, { 7, 33, 511 },	  { 3, 10, 512 },    { 13, 18, 513 },
-		{ 1, 1, 5001 }, { 194, 1027, 2 }, { 12, 1030, 515 },
+		{ 1, 1, 5001 }, { 386, 1027, 2 }, { 12, 1030, 515 },
 	};
 	struct jury *jury = *state;
 
@@ -268,7 +268,7 @@ static void test_shapes_across_tiles(void **state)
 static void test_across_tiles_in_all_three_directions(void **state)
 {
 	for (int type = NPU_DTYPE_INT8; type <= NPU_DTYPE_FP16; type++) {
-		struct trial t = plain(type, sample_in_guest(197, 7), sample_in_guest(1041, 20),
+		struct trial t = plain(type, sample_in_guest(389, 7), sample_in_guest(1041, 20),
 				       type == NPU_DTYPE_INT8 ? 515 : 259);
 
 		t.units = 3;
@@ -341,7 +341,7 @@ static void check_sums_to_dpu(struct jury *jury, struct trial t)
 static void test_sums_to_dpu(void **state)
 {
 	static const size_t shapes[][3] = {
-		{ 5, 70, 9 }, { 193, 10, 3 }, { 49, 1025, 131 }, { 3, 4097, 131 }
+		{ 5, 70, 9 }, { 385, 10, 3 }, { 97, 1025, 131 }, { 3, 4097, 131 }
 	};
 
 	for (size_t i = 0; i < sample_in_guest(COUNT_OF(shapes), 2); i++)

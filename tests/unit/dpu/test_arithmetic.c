@@ -1,11 +1,11 @@
 // SPDX-License-Identifier: MIT
-/* Both sets of kernels against MPFR, at 11 bits and with each format's range of exponents. */
+/* Each set of kernels against MPFR, at 11 bits and with each format's range of exponents. */
 #include <math.h>
 #include <stdint.h>
 
 #include <mpfr.h>
 
-#include "kernels/kernels.h"
+#include "kernel_sets.h"
 #include "support.h"
 
 #define LANES NPU_DPU_LANES
@@ -20,8 +20,6 @@
 /* Of 64 lanes each. */
 #define RANDOM_VALUES (32768 / THINNING)
 
-static const char *const set_names[] = { "fastest", "portable" };
-static struct npu_kernels sets[2];
 static mpfr_t left, right, rounded;
 /* What each f18 pattern is worth, as the kernels hold it. */
 static float f18[F18_PATTERNS];
@@ -128,15 +126,15 @@ static void check_op(unsigned int opcode, const struct npu_value *in)
 {
 	const struct npu_source src[] = { { &in[0], 0 }, { &in[1], 0 }, { &in[2], 0 } };
 	bool reduces = opcode >= NPU_DPU_MAXR && opcode <= NPU_DPU_SUMR;
-	struct npu_value got[2];
+	struct npu_value got[NPU_ISAS];
 	float wanted = 0;
 
-	for (size_t set = 0; set < 2; set++)
+	for (size_t set = 0; set < set_count; set++)
 		sets[set].op[opcode](&got[set], src, 1);
 	for (size_t lane = 0; lane < LANES; lane++) {
 		if (!lane || !reduces)
 			wanted = expected_lane(opcode, in, lane);
-		for (size_t set = 0; set < 2; set++)
+		for (size_t set = 0; set < set_count; set++)
 			if (bits_of(got[set].lane[lane]) != bits_of(wanted))
 				fail_test("%s %s, lane %zu: %a, %a, %a gives %a, not %a",
 					  set_names[set], npu_dpu_op_info(opcode)->name, lane,
@@ -158,17 +156,19 @@ static void check_load(unsigned int format, const uint32_t *elements, const floa
 		wide[i] = whole_lanes ? elements[i] : (uint32_t)(i * 0x9e3779b1) << 8 | narrow[i];
 		fits_bytes &= !whole_lanes || elements[i] + 128 < 256;
 	}
-	for (size_t way = 0; way < (fits_bytes ? 4 : 2); way++) {
+	for (size_t way = 0; way < (fits_bytes ? 2 : 1) * set_count; way++) {
+		size_t set = way % set_count;
+		bool is_wide = way < set_count;
 		struct npu_value got;
 
-		if (way < 2)
-			sets[way].load_wide[format](&got, (uint8_t *)wide, 0, 1);
+		if (is_wide)
+			sets[set].load_wide[format](&got, (uint8_t *)wide, 0, 1);
 		else
-			sets[way % 2].load[format](&got, narrow, 0, 1);
+			sets[set].load[format](&got, narrow, 0, 1);
 		for (size_t lane = 0; lane < LANES; lane++)
 			if (bits_of(got.lane[lane]) != bits_of(wanted[lane]))
 				fail_test("%s, %s beats of format %u: 0x%x gives %a, not %a",
-					  set_names[way % 2], way < 2 ? "wide" : "narrow", format,
+					  set_names[set], is_wide ? "wide" : "narrow", format,
 					  elements[lane], got.lane[lane], wanted[lane]);
 	}
 }
@@ -215,7 +215,7 @@ static void test_f32_loads_around_every_f18_and_tie(void **state)
 	(void)state;
 	for (size_t i = 0; i < COUNT_OF(low_bits); i++)
 		sweep_load(NPU_DPU_F32, low_bits[i], 1 << 13, 1 << 19);
-	/* The AVX2 kernels round with float arithmetic, so try each fraction as well. */
+	/* The SIMD kernels round with float arithmetic, so try each fraction as well. */
 	sweep_load(NPU_DPU_F32, bits_of(1), THINNING, (1 << 23) / THINNING);
 }
 
@@ -257,16 +257,17 @@ static void test_every_f18_stores_in_every_format(void **state)
 		struct npu_value value;
 
 		memcpy(&value, &f18[first], sizeof(value));
-		for (unsigned int way = 0; way < 2 * NPU_DPU_FORMATS; way++) {
-			unsigned int format = way / 2, size = npu_dpu_beats(format);
+		for (unsigned int way = 0; way < set_count * NPU_DPU_FORMATS; way++) {
+			unsigned int format = way / set_count, size = npu_dpu_beats(format);
+			size_t set = way % set_count;
 			uint8_t beats[4 * LANES];
 
-			sets[way % 2].store[format](beats, 0, (struct npu_source){ &value, 0 }, 1);
+			sets[set].store[format](beats, 0, (struct npu_source){ &value, 0 }, 1);
 			for (size_t lane = 0; lane < LANES; lane++) {
 				uint32_t got = 0;
 
 				memcpy(&got, beats + lane * size, size);
-				check_stored(format, first + lane, got, set_names[way % 2]);
+				check_stored(format, first + lane, got, set_names[set]);
 			}
 		}
 	}
@@ -369,7 +370,7 @@ static int by_value(const void *a, const void *b)
 }
 
 /*
- * The AVX2 kernels choose their rounding for 64 lanes at once. So a third of the
+ * The SIMD kernels choose their rounding for 64 lanes at once. So a third of the
  * values have just one unusual lane, which alone must send them the slow way.
  */
 static void test_weighted_random_operands(void **state)
@@ -411,10 +412,7 @@ int main(void)
 	};
 	int failed;
 
-	npu_kernels_init(&sets[0], false);
-	npu_kernels_init(&sets[1], true);
-	if (sets[0].op[NPU_DPU_ADD] == sets[1].op[NPU_DPU_ADD])
-		printf("# this CPU has no AVX2, so only the portable kernels are checked\n");
+	init_sets();
 	for (uint32_t pattern = 0; pattern < F18_PATTERNS; pattern++)
 		f18[pattern] = decode(pattern, 7);
 

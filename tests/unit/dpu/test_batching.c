@@ -43,7 +43,7 @@ static int set_up(void **state)
 	static struct npu_mem mem;
 
 	(void)state;
-	npu_kernels_init(&kernels, false);
+	npu_kernels_init(&kernels, npu_best_isa());
 	adds.kernel = kernels.op[NPU_DPU_ADD];
 	kernels.op[NPU_DPU_ADD] = watch_add;
 	npu_mem_init(&mem, &host, &fault);

@@ -1,0 +1,183 @@
+/* SPDX-License-Identifier: MIT */
+/* Vectors of 8 lanes, with AVX2, FMA and F16C. A block is 4 lanes. */
+#ifndef NPU_MODEL_SIMD_AVX2_H
+#define NPU_MODEL_SIMD_AVX2_H
+
+#include <immintrin.h>
+
+#define FOR_THIS_ISA(name) name##_avx2
+#define VECTOR_LANES 8
+#define VECTOR_REGISTERS 16
+
+typedef __m256 vfloat;
+typedef uint32_t vint __attribute__((vector_size(32)));
+/* A truth for each lane. */
+typedef __m256i vmask;
+
+INLINE vint splat(uint32_t bits)
+{
+	return (vint)_mm256_set1_epi32((int)bits);
+}
+
+INLINE vfloat splat_float(float value)
+{
+	return _mm256_set1_ps(value);
+}
+
+INLINE vmask less(vfloat a, vfloat b)
+{
+	return (vmask)_mm256_cmp_ps(a, b, _CMP_LT_OQ);
+}
+
+INLINE vmask at_least(vfloat a, vfloat b)
+{
+	return (vmask)_mm256_cmp_ps(a, b, _CMP_GE_OQ);
+}
+
+/* Unlike at_least(), true of a NaN. */
+INLINE vmask not_less(vfloat a, vfloat b)
+{
+	return (vmask)_mm256_cmp_ps(a, b, _CMP_NLT_UQ);
+}
+
+INLINE vmask either_is_nan(vfloat a, vfloat b)
+{
+	return (vmask)_mm256_cmp_ps(a, b, _CMP_UNORD_Q);
+}
+
+INLINE vmask signed_less(vint a, vint b)
+{
+	return _mm256_cmpgt_epi32((__m256i)b, (__m256i)a);
+}
+
+INLINE bool any(vmask mask)
+{
+	return _mm256_movemask_ps((vfloat)mask);
+}
+
+INLINE vfloat choose(vmask mask, vfloat yes, vfloat no)
+{
+	return _mm256_blendv_ps(no, yes, (vfloat)mask);
+}
+
+/* The other lanes become zero. */
+INLINE vint keep(vmask mask, vint x)
+{
+	return x & (vint)mask;
+}
+
+INLINE vint signed_min(vint a, vint b)
+{
+	return (vint)_mm256_min_epi32((__m256i)a, (__m256i)b);
+}
+
+INLINE vint signed_abs(vint x)
+{
+	return (vint)_mm256_abs_epi32((__m256i)x);
+}
+
+/*
+ * These two put -0 below +0, and give anything for a NaN. x86 returns its
+ * second operand on a tie, so both orders together settle the sign.
+ */
+INLINE vfloat larger(vfloat a, vfloat b)
+{
+	return _mm256_and_ps(_mm256_max_ps(a, b), _mm256_max_ps(b, a));
+}
+
+INLINE vfloat smaller(vfloat a, vfloat b)
+{
+	return _mm256_or_ps(_mm256_min_ps(a, b), _mm256_min_ps(b, a));
+}
+
+INLINE vfloat fused_madd(vfloat a, vfloat b, vfloat sum)
+{
+	return _mm256_fmadd_ps(a, b, sum);
+}
+
+/* Each lane is two i16, and gets the sum of both products. */
+INLINE vint dot_pairs(vint a, vint b)
+{
+	return (vint)_mm256_madd_epi16((__m256i)a, (__m256i)b);
+}
+
+/* Each block gets two lanes of that block of x, then two of y. */
+INLINE vfloat even_lanes(vfloat x, vfloat y)
+{
+	return _mm256_shuffle_ps(x, y, 0x88);
+}
+
+INLINE vfloat odd_lanes(vfloat x, vfloat y)
+{
+	return _mm256_shuffle_ps(x, y, 0xdd);
+}
+
+/* The lower half gets blocks of x, and the upper half blocks of y. */
+INLINE vfloat even_blocks(vfloat x, vfloat y)
+{
+	return _mm256_permute2f128_ps(x, y, 0x20);
+}
+
+INLINE vfloat odd_blocks(vfloat x, vfloat y)
+{
+	return _mm256_permute2f128_ps(x, y, 0x31);
+}
+
+/* What an index needs to reach the second 8 of a table's 16 entries. */
+#define SECOND_EIGHT 0x80000000U
+
+INLINE vfloat look_up(const vfloat *table, vint index)
+{
+	return _mm256_blendv_ps(_mm256_permutevar8x32_ps(table[0], (__m256i)index),
+				_mm256_permutevar8x32_ps(table[1], (__m256i)index), (vfloat)index);
+}
+
+INLINE vfloat to_float(vint x)
+{
+	return _mm256_cvtepi32_ps((__m256i)x);
+}
+
+/* The readers take as many elements as fill a vector, from any address. */
+INLINE vint read_i8(const uint8_t *elements)
+{
+	return (vint)_mm256_cvtepi8_epi32(_mm_loadu_si64(elements));
+}
+
+INLINE vint read_u16(const uint8_t *elements)
+{
+	return (vint)_mm256_cvtepu16_epi32(_mm_loadu_si128((const __m128i_u *)elements));
+}
+
+INLINE vfloat read_f16(const uint8_t *elements)
+{
+	return _mm256_cvtph_ps(_mm_loadu_si128((const __m128i_u *)elements));
+}
+
+INLINE vint pack_f16(vfloat low, vfloat high)
+{
+	return (vint)_mm256_setr_m128i(_mm256_cvtps_ph(low, _MM_FROUND_TO_NEAREST_INT),
+				       _mm256_cvtps_ph(high, _MM_FROUND_TO_NEAREST_INT));
+}
+
+/*
+ * Rounds and saturates, in an order that only pack_i8() knows. A NaN, or a
+ * lane too large for an i32, comes out as the most negative.
+ */
+INLINE vint pack_i16(vfloat low, vfloat high)
+{
+	return (vint)_mm256_packs_epi32(_mm256_cvtps_epi32(low), _mm256_cvtps_epi32(high));
+}
+
+INLINE bool any_i16_is_lowest(vint low, vint high)
+{
+	return _mm256_movemask_epi8(_mm256_cmpeq_epi16(
+		_mm256_min_epi16((__m256i)low, (__m256i)high), _mm256_set1_epi16(INT16_MIN)));
+}
+
+INLINE vint pack_i8(vint low, vint high)
+{
+	return (vint)_mm256_permutevar8x32_epi32(_mm256_packs_epi16((__m256i)low, (__m256i)high),
+						 _mm256_setr_epi32(0, 4, 1, 5, 2, 6, 3, 7));
+}
+
+#endif /* NPU_MODEL_SIMD_AVX2_H */

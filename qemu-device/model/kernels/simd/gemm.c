@@ -1,0 +1,183 @@
+// SPDX-License-Identifier: MIT
+#include "kernels/dtype.h"
+#include "kernels/simd/vector.h"
+
+/* A micro-tile is two vectors wide. Its sums take three registers in four. */
+#define TILE_VECTORS 2
+#define TILE_ROWS (VECTOR_REGISTERS * 3 / 4 / TILE_VECTORS)
+/* For the rows that are left over. */
+#define SHORT_TILE_ROWS (TILE_ROWS / 3)
+#define PANEL_VECTORS (NPU_GEMM_COLUMNS / VECTOR_LANES)
+#define TILE_PANELS (TILE_VECTORS / PANEL_VECTORS)
+#define PREFETCH_BYTES 512
+
+_Static_assert(NPU_GEMM_ROWS % SHORT_TILE_ROWS == 0, "short tiles must fill a group of rows");
+
+INLINE __m128i load_16_bytes(const uint8_t *bytes)
+{
+	return _mm_loadu_si128((const __m128i_u *)bytes);
+}
+
+/* 16 bytes at a time whatever the vectors hold, as a panel is no wider. */
+static void widen_int8(uint32_t *words, const uint8_t *elements, size_t count)
+{
+	for (size_t i = 0; i < count; i += 16)
+		*(__m256i *)(words + i / 2) = _mm256_cvtepi8_epi16(load_16_bytes(elements + i));
+}
+
+static void pack_int8(uint32_t *panels, size_t panel_words, const uint8_t *rows, size_t pitch,
+		      size_t columns)
+{
+	for (size_t i = 0; i < columns; i += NPU_GEMM_COLUMNS, panels += panel_words) {
+		__m128i even = load_16_bytes(rows + i), odd = load_16_bytes(rows + pitch + i);
+
+		prefetch(panels, NPU_PACK_PREFETCH_BYTES);
+		((__m256i *)panels)[0] = _mm256_cvtepi8_epi16(_mm_unpacklo_epi8(even, odd));
+		((__m256i *)panels)[1] = _mm256_cvtepi8_epi16(_mm_unpackhi_epi8(even, odd));
+	}
+}
+
+static void widen_fp16(uint32_t *words, const uint8_t *elements, size_t count)
+{
+	for (size_t i = 0; i < count; i += VECTOR_LANES)
+		*(vfloat *)(words + i) = read_f16(elements + 2 * i);
+}
+
+static void widen_bf16(uint32_t *words, const uint8_t *elements, size_t count)
+{
+	for (size_t i = 0; i < count; i += VECTOR_LANES)
+		*(vint *)(words + i) = read_u16(elements + 2 * i) << 16;
+}
+
+/* As fp8_to_float(). */
+static void widen_fp8(uint32_t *words, const uint8_t *elements, size_t count)
+{
+	for (size_t i = 0; i < count; i += VECTOR_LANES) {
+		vint bytes = read_i8(elements + i), magnitude = bytes & 0x7f;
+		vfloat value = choose(signed_less(magnitude, splat(8)),
+				      to_float(magnitude) * 0x1p-9f,
+				      (vfloat)((magnitude << 20) + ((127 - 7) << 23)));
+
+		value = (vfloat)((vint)value | (bytes & F32_SIGN));
+		*(vfloat *)(words + i) = choose(signed_less(magnitude, splat(FP8_NAN)), value,
+						(vfloat)splat(F32_NAN));
+	}
+}
+
+NPU_PACK_BY_WIDENING(fp16, 2)
+NPU_PACK_BY_WIDENING(bf16, 2)
+NPU_PACK_BY_WIDENING(fp8, 1)
+
+typedef vint madd_fn(vint sum, vint a, vint b);
+
+INLINE vint madd_int8(vint sum, vint a, vint b)
+{
+	return sum + dot_pairs(a, b);
+}
+
+INLINE vint madd_int32(vint sum, vint a, vint b)
+{
+	return sum + a * b;
+}
+
+INLINE vint madd_float(vint sum, vint a, vint b)
+{
+	return (vint)fused_madd((vfloat)a, (vfloat)b, (vfloat)sum);
+}
+
+/* The empty asm stops GCC from moving the additions away, and spilling what they wait for. */
+INLINE vint in_register(vint sum)
+{
+	__asm__("" : "+v"(sum));
+	return sum;
+}
+
+/* @rows and @vectors are constants, so that the sums live in registers. */
+INLINE void micro_tile(madd_fn *madd, size_t rows, size_t vectors,
+		       const struct npu_product *product, size_t first_row, size_t panel)
+{
+	size_t pitch = product->sums_pitch / VECTOR_LANES;
+	/* From one vector of B to the next, which may be in the next panel. */
+	size_t right = PANEL_VECTORS > 1 ? 1 : product->panel_words / VECTOR_LANES;
+	vint *result = (vint *)product->sums + first_row * pitch + panel * PANEL_VECTORS;
+	const vint *b = (const vint *)&product->b[panel * product->panel_words];
+	const uint32_t *a = &product->a[first_row * NPU_GEMM_DEPTH];
+	vint sums[TILE_ROWS * TILE_VECTORS];
+
+	UNROLLED
+	for (size_t i = 0; i < rows * vectors; i++) {
+		const vint *sum = &result[i / vectors * pitch + i % vectors];
+
+		sums[i] = product->accumulate ? *sum : splat(0);
+		prefetch(sum, rows * pitch * sizeof(*sum));
+	}
+	for (size_t k = 0; k < product->depth; k++, b += PANEL_VECTORS) {
+		prefetch(b, PREFETCH_BYTES);
+		if (vectors > PANEL_VECTORS)
+			prefetch(b + right, PREFETCH_BYTES);
+		UNROLLED
+		for (size_t i = 0; i < rows * vectors; i++) {
+			vint word = splat(a[i / vectors * NPU_GEMM_DEPTH + k]);
+
+			sums[i] = in_register(madd(sums[i], word, b[i % vectors * right]));
+		}
+	}
+	UNROLLED
+	for (size_t i = 0; i < rows * vectors; i++)
+		result[i / vectors * pitch + i % vectors] = sums[i];
+}
+
+/* These columns of B stay in the cache while the rows of A pass over them. */
+INLINE void strip(madd_fn *madd, size_t vectors, const struct npu_product *product, size_t panel)
+{
+	size_t row = 0;
+
+	for (; row + TILE_ROWS <= product->rows; row += TILE_ROWS)
+		micro_tile(madd, TILE_ROWS, vectors, product, row, panel);
+	for (; row < product->rows; row += SHORT_TILE_ROWS)
+		micro_tile(madd, SHORT_TILE_ROWS, vectors, product, row, panel);
+}
+
+/* The product comes as a copy, or every store would make the compiler read it again. */
+INLINE void multiply(madd_fn *madd, const struct npu_product product)
+{
+	size_t panel = 0;
+
+	for (; panel + TILE_PANELS <= product.panels; panel += TILE_PANELS)
+		strip(madd, TILE_VECTORS, &product, panel);
+	if (product.panels % TILE_PANELS)
+		strip(madd, PANEL_VECTORS, &product, panel);
+}
+
+static void multiply_int8(const struct npu_product *product)
+{
+	multiply(madd_int8, *product);
+}
+
+static void multiply_int32(const struct npu_product *product)
+{
+	multiply(madd_int32, *product);
+}
+
+static void multiply_float(const struct npu_product *product)
+{
+	multiply(madd_float, *product);
+}
+
+void FOR_THIS_ISA(npu_kernels_add_gemm)(struct npu_kernels *kernels)
+{
+	kernels->widen[NPU_DTYPE_INT8] = widen_int8;
+	kernels->widen[NPU_DTYPE_FP16] = widen_fp16;
+	kernels->widen[NPU_DTYPE_BF16] = widen_bf16;
+	kernels->widen[NPU_DTYPE_FP8] = widen_fp8;
+	kernels->pack[NPU_DTYPE_INT8] = pack_int8;
+	kernels->pack[NPU_DTYPE_FP16] = pack_fp16;
+	kernels->pack[NPU_DTYPE_BF16] = pack_bf16;
+	kernels->pack[NPU_DTYPE_FP8] = pack_fp8;
+
+	kernels->multiply[NPU_DTYPE_INT8] = multiply_int8;
+	kernels->multiply[NPU_DTYPE_FP16] = multiply_float;
+	kernels->multiply[NPU_DTYPE_BF16] = multiply_float;
+	kernels->multiply[NPU_DTYPE_FP8] = multiply_float;
+	kernels->multiply[NPU_DTYPE_INT32] = multiply_int32;
+}
