@@ -111,6 +111,7 @@ uint8_t *npu_mem_at(struct npu_mem *mem, uint64_t address, bool write)
 	return entry->host + address % NPU_PAGE_SIZE;
 }
 
+/* GCC would turn a memcpy() of at most a page into "rep movs", which is slow to start. */
 bool npu_mem_read(struct npu_mem *mem, uint64_t address, void *to, size_t size)
 {
 	for (size_t done = 0, piece; done < size; done += piece) {
@@ -119,7 +120,7 @@ bool npu_mem_read(struct npu_mem *mem, uint64_t address, void *to, size_t size)
 		if (!from)
 			return false;
 		piece = min_u64(size - done, npu_page_left(address + done));
-		memcpy((uint8_t *)to + done, from, piece);
+		memmove((uint8_t *)to + done, from, piece);
 	}
 	return true;
 }
@@ -132,7 +133,7 @@ bool npu_mem_write(struct npu_mem *mem, uint64_t address, const void *from, size
 		if (!to)
 			return false;
 		piece = min_u64(size - done, npu_page_left(address + done));
-		memcpy(to, (const uint8_t *)from + done, piece);
+		memmove(to, (const uint8_t *)from + done, piece);
 	}
 	return true;
 }
