@@ -4,20 +4,39 @@
 #include "dpu/plan.h"
 #include "dpu/stream.h"
 
+/*
+ * Slots lie a multiple of 4 KiB apart if they fit. With less between them, x86
+ * would hold each iteration's loads back behind the stores of the one before.
+ */
+#define BEST_SLOT_VALUES (NPU_PLAN_MAX_BATCH + 4096 / sizeof(struct npu_value))
+
 struct builder {
 	struct npu_plan *plan;
 	const struct npu_plan_target *target;
 	bool written[NPU_REGS];
-	/* Read before it is written, so that it passes from one iteration to the next. */
+	/* The same as a list, without the output port. A small op cannot afford to search. */
+	uint8_t kept[NPU_REG_INPUT];
+	unsigned int kept_count;
+	/* Read before any write. If one follows, it passes from one iteration to the next. */
 	bool carried[NPU_REGS];
 	/* What each register holds at this point of the body. */
 	struct npu_plan_ref name[NPU_REGS];
+	/* The slot that each step fills, and the values from one slot to the next. */
+	uint16_t slot_of[NPU_PLAN_MAX_STEPS];
+	size_t slot_values;
 };
 
 static void copy_values(struct npu_value *dst, const struct npu_source *src, size_t count)
 {
 	for (size_t i = 0; i < count; i++)
 		dst[i] = src->value[i * src->step];
+}
+
+static void note_write(struct builder *b, unsigned int reg)
+{
+	if (!b->written[reg] && reg < NPU_REG_INPUT)
+		b->kept[b->kept_count++] = reg;
+	b->written[reg] = true;
 }
 
 static bool survey(struct builder *b, const struct npu_insn *const *body, unsigned int words)
@@ -30,13 +49,13 @@ static bool survey(struct builder *b, const struct npu_insn *const *body, unsign
 		for (unsigned int n = 0; n < NPU_DPU_SOURCES; n++)
 			b->carried[insn->src[n]] |= !b->written[insn->src[n]];
 		for (unsigned int n = 0; n < insn->values; n++)
-			b->written[insn->dst + n] = true;
+			note_write(b, insn->dst + n);
 	}
-	for (unsigned int reg = 0; reg < NPU_REGS; reg++) {
-		b->carried[reg] &= b->written[reg];
-		b->name[reg].kind = b->carried[reg] ? NPU_REF_CARRIED : NPU_REF_REGISTER;
-		b->name[reg].index = reg;
-	}
+	for (unsigned int reg = 0; reg < NPU_REGS; reg++)
+		b->name[reg] = (struct npu_plan_ref){ NPU_REF_REGISTER, reg };
+	for (unsigned int i = 0; i < b->kept_count; i++)
+		if (b->carried[b->kept[i]])
+			b->name[b->kept[i]].kind = NPU_REF_CARRIED;
 	return true;
 }
 
@@ -132,20 +151,54 @@ static void add_insn(struct builder *b, const struct npu_insn *insn)
 	b->plan->cycles += insn->cycles;
 }
 
-/* A batch's slots and beats must fit. Short bodies then stay in the first-level cache. */
-static unsigned int choose_batch(const struct npu_plan *plan)
+/* What a register holds at the end is needed beyond the last step. */
+static void find_last_readers(const struct builder *b, unsigned int *last_reader)
 {
-	uint64_t batch = NPU_PLAN_POOL_VALUES / max_u64(plan->steps, 1) - 1;
+	const struct npu_plan *plan = b->plan;
 
-	for (unsigned int port = 0; port < NPU_PORTS; port++)
-		batch = min_u64(batch, NPU_PLAN_MAX_BEATS / max_u64(plan->beats[port], 1));
-	return min_u64(batch, NPU_PLAN_MAX_BATCH);
+	for (unsigned int i = 0; i < plan->steps; i++) {
+		last_reader[i] = i;
+		for (unsigned int n = 0; n < NPU_DPU_SOURCES; n++)
+			if (plan->step[i].ref[n].kind == NPU_REF_SLOT)
+				last_reader[plan->step[i].ref[n].index] = i;
+	}
+	for (unsigned int i = 0; i < b->kept_count; i++)
+		if (b->name[b->kept[i]].kind == NPU_REF_SLOT)
+			last_reader[b->name[b->kept[i]].index] = plan->steps;
 }
 
-/* The first iteration's value in a slot. */
+/* Each step takes the first slot that nothing more will read, to stay in the first-level cache. */
+static void assign_slots(struct builder *b)
+{
+	unsigned int last_reader[NPU_PLAN_MAX_STEPS], busy_until[NPU_PLAN_MAX_STEPS], slots = 0;
+
+	find_last_readers(b, last_reader);
+	for (unsigned int i = 0; i < b->plan->steps; i++) {
+		unsigned int slot = 0;
+
+		while (slot < slots && busy_until[slot] >= i)
+			slot++;
+		slots += slot == slots;
+		busy_until[slot] = last_reader[i];
+		b->slot_of[i] = slot;
+	}
+	b->slot_values = min_u64(NPU_PLAN_POOL_VALUES / max_u64(slots, 1), BEST_SLOT_VALUES);
+}
+
+/* A batch must fit its slots and the buffers for its beats. */
+static unsigned int choose_batch(const struct builder *b)
+{
+	uint64_t batch = min_u64(b->slot_values - 1, NPU_PLAN_MAX_BATCH);
+
+	for (unsigned int port = 0; port < NPU_PORTS; port++)
+		batch = min_u64(batch, NPU_PLAN_MAX_BEATS / max_u64(b->plan->beats[port], 1));
+	return batch;
+}
+
+/* The first iteration's value in the slot that a step fills. */
 static struct npu_value *slot(const struct builder *b, size_t step)
 {
-	return &b->target->pool[step * (b->plan->batch + 1) + 1];
+	return &b->target->pool[b->slot_of[step] * b->slot_values + 1];
 }
 
 static struct npu_source locate(const struct builder *b, struct npu_plan_ref ref)
@@ -187,14 +240,13 @@ static void link_outputs(const struct builder *b)
 {
 	struct npu_plan *plan = b->plan;
 
-	for (unsigned int reg = 0; reg < NPU_REG_INPUT; reg++) {
-		if (!b->written[reg])
-			continue;
-		plan->output[plan->outputs].reg = &b->target->regs[reg];
-		plan->output[plan->outputs].value = locate(b, b->name[reg]);
-		plan->output[plan->outputs++].seed = b->carried[reg] ?
-							     slot(b, b->name[reg].index) - 1 :
-							     NULL;
+	plan->outputs = b->kept_count;
+	for (unsigned int i = 0; i < b->kept_count; i++) {
+		unsigned int reg = b->kept[i];
+
+		plan->output[i].reg = &b->target->regs[reg];
+		plan->output[i].value = locate(b, b->name[reg]);
+		plan->output[i].seed = b->carried[reg] ? slot(b, b->name[reg].index) - 1 : NULL;
 	}
 }
 
@@ -212,7 +264,8 @@ void npu_plan_build(struct npu_plan *plan, const struct npu_plan_target *target,
 
 	for (unsigned int i = 0; i < words; i++)
 		add_insn(&b, body[i]);
-	plan->batch = choose_batch(plan);
+	assign_slots(&b);
+	plan->batch = choose_batch(&b);
 	link_steps(&b);
 	link_outputs(&b);
 }

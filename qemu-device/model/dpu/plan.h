@@ -6,6 +6,7 @@
  * after one for the iteration before the batch. Registers become names for slots,
  * so that most moves vanish, and a value that the loop carries is its slot seen
  * one place back. Only steps that feed an earlier step take turns by iteration.
+ * A slot is used again once its last reader has run.
  */
 #ifndef NPU_MODEL_PLAN_H
 #define NPU_MODEL_PLAN_H
