@@ -4,7 +4,8 @@ npurt_includes = include_directories('include')
 npurt_sources = assembler_sources + files(
   'backend/drm.c', 'backend/sim.c', 'backend/sim_memory.c', 'backend/sim_queue.c',
   'core/buffer.c', 'core/cmdbuf.c', 'core/device.c', 'core/job.c', 'core/listing.c',
-  'core/program.c', 'core/program_load.c', 'core/program_read.c', 'core/program_watch.c',
+  'core/program.c', 'core/program_end.c', 'core/program_load.c', 'core/program_read.c',
+  'core/program_watch.c',
   'core/queue.c', 'core/trace.c',
   'dpu/assemble.c', 'dpu/code.c', 'dpu/disassemble.c', 'dpu/emit.c',
   'mesh/lane.c', 'mesh/mesh.c', 'mesh/report.c', 'mesh/route.c',

@@ -35,8 +35,8 @@ struct npurt_program {
 
 	ARRAY(struct npurt_event_info) events;
 	/*
-	 * The size of the program proper. The rest of the listing waits for the events
-	 * that it leaves set, so as to clear them on a queue where events last.
+	 * The size of the program proper. The rest of the listing clears the events
+	 * that it leaves set, and runs only on a queue where events last.
 	 */
 	size_t size;
 
@@ -45,8 +45,6 @@ struct npurt_program {
 	/* Where the device records its runs, or 0. */
 	uint64_t trace_address;
 	uint32_t trace_capacity;
-	/* Records past this many are of the waits that follow the program proper. */
-	uint64_t trace_limit;
 
 	/* Once loaded: the buffers, then the descriptors. */
 	struct memory memory;
@@ -55,6 +53,8 @@ struct npurt_program {
 
 int program_new(const char *file, struct npurt_program **program);
 int schedule_read_program(const char *path, struct npurt_program **program);
+/* Makes the listing's first @size bytes the program proper, and drops the rest. */
+int program_end_at(struct npurt_program *program, size_t size);
 /* Walks the program proper, from NULL to NULL. */
 const struct npu_desc_header *program_next_descriptor(const struct npurt_program *program,
 						      const struct npu_desc_header *header);

@@ -27,16 +27,6 @@ static int add_trace_extent(struct npurt_program *program, uint64_t size)
 	return 0;
 }
 
-/* Each of a schedule's descriptors makes one record, except the one that starts the trace. */
-static void limit_trace(struct npurt_program *program)
-{
-	const struct npu_desc_header *header = NULL;
-
-	program->trace_limit = program->mesh ? UINT64_MAX : 0;
-	while (!program->mesh && (header = program_next_descriptor(program, header)))
-		program->trace_limit += header->opcode != NPU_OP_TRACE;
-}
-
 int npurt_program_trace(struct npurt_program *program, uint32_t records)
 {
 	struct npu_desc_trace desc = {
@@ -59,62 +49,17 @@ int npurt_program_trace(struct npurt_program *program, uint32_t records)
 		return ret;
 	program->trace_capacity = records;
 	program->size += sizeof(desc);
-	limit_trace(program);
 	return 0;
 }
 
 uint64_t npurt_program_progress(const struct npurt_program *program)
 {
 	const struct npu_trace_header *header;
-	uint64_t count;
 
 	if (!program->work.device || !program->trace_address)
 		return 0;
 	header = program_data(program, program->trace_address);
-	count = __atomic_load_n(&header->count, __ATOMIC_RELAXED);
-	return count < program->trace_limit ? count : program->trace_limit;
-}
-
-struct flag {
-	bool set, awaited_from_host;
-};
-
-static void follow_events(const struct npurt_program *program, struct flag *flags)
-{
-	const struct npu_desc_header *header = NULL;
-
-	while ((header = program_next_descriptor(program, header))) {
-		if (header->opcode == NPU_OP_EVENT_SIGNAL) {
-			flags[header->tag].set = true;
-		} else if (header->opcode == NPU_OP_EVENT_WAIT) {
-			flags[header->tag].awaited_from_host |= !flags[header->tag].set;
-			flags[header->tag].set = false;
-		}
-	}
-}
-
-/* What remains leaves other events set than the whole did, and may wait for the host less. */
-static int cut(struct npurt_program *program, size_t size)
-{
-	struct flag *flags = zalloc(NPU_EVENT_COUNT, sizeof(*flags));
-	struct listing *listing = &program->work.listing;
-	int ret = 0;
-
-	if (!flags)
-		return -ENOMEM;
-	program->size = size;
-	listing_truncate(listing, size);
-	limit_trace(program);
-	follow_events(program, flags);
-
-	for (size_t i = 0; i < program->events.count; i++)
-		if (!flags[program->events.at[i].id].awaited_from_host)
-			program->events.at[i].host_wait_line = 0;
-	for (unsigned int id = 0; !ret && id < NPU_EVENT_COUNT; id++)
-		if (flags[id].set)
-			ret = listing_add_event(listing, NPU_OP_EVENT_WAIT, id, false);
-	free(flags);
-	return ret;
+	return __atomic_load_n(&header->count, __ATOMIC_RELAXED);
 }
 
 int npurt_program_stop_after(struct npurt_program *program, const char *op)
@@ -132,7 +77,7 @@ int npurt_program_stop_after(struct npurt_program *program, const char *op)
 		if (!origin->op || origin->offset >= program->size || strcmp(origin->op, op) != 0)
 			continue;
 		if (i + 1 < listing->origins.count && origin[1].offset < program->size)
-			return cut(program, origin[1].offset);
+			return program_end_at(program, origin[1].offset);
 		return 0;
 	}
 	return fail_at(ENOENT, place, "there is no op %.255s", op);

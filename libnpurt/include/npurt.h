@@ -595,9 +595,6 @@ int npurt_queue_signal_event(struct npurt_queue *queue, unsigned int event);
  * @queue: The queue.
  * @event: From 0 to 65535.
  *
- * Do not clear an event that a running program has signalled. Its run ends by
- * waiting for the events that it has left set, and would block on that one.
- *
  * Return: 0, or a negative errno.
  */
 int npurt_queue_reset_event(struct npurt_queue *queue, unsigned int event);

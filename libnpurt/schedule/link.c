@@ -196,7 +196,6 @@ static void avoid_awaited_ids(struct linker *l)
 
 static int link_ops(struct linker *l)
 {
-	struct npurt_program *program = l->s->program;
 	int ret = order_ops(l->s, &l->by_consumer, l->order);
 
 	if (!ret)
@@ -205,12 +204,7 @@ static int link_ops(struct linker *l)
 		avoid_awaited_ids(l);
 		ret = lay_out(l);
 	}
-
-	program->size = program->work.listing.bytes.count;
-	for (size_t i = 0; !ret && i < program->events.count; i++)
-		if (l->flags[program->events.at[i].id].set)
-			ret = add_event(l, NPU_OP_EVENT_WAIT, program->events.at[i].id, false);
-	return ret;
+	return ret ? ret : program_end_at(l->s->program, listing_of(l->s)->bytes.count);
 }
 
 static bool allocate(struct linker *l)

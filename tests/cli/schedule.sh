@@ -191,6 +191,10 @@ test_check_and_dump() {
 	expect 0 npuctl dump stream --json
 	jq -e 'map(.type) | unique | length == 13' stdout
 
+	{ printf '\x22\0\x01\0\x07' && head -c 27 /dev/zero; } >clearing
+	expect 0 npuctl dump clearing
+	contains stdout "event_clear event_id=7"
+
 	head -c 40 stream >short
 	expect 1 npuctl dump short
 	contains stderr "short: offset 0x20: the event_signal is cut short"

@@ -127,6 +127,8 @@ static void errors_are_latched_with_their_place(void **state)
 		/* It would run past the tail. */
 		{ with_byte(bare(NPU_OP_GEMM, 0, 0), 2, 3), 2, 2, here },
 		{ set_event(65536), 2, 4, here },
+		{ clear_event(65536), 2, 4, here },
+		{ bare(NPU_OP_EVENT_CLEAR, NPU_EVENT_IRQ, 0), 2, 1, here },
 		{ copy(DST, HOLE + 5, 8), 3, 0, HOLE + 5 },
 		{ copy(HOLE + 9, SRC, 8), 3, NPU_FAULT_WRITE, HOLE + 9 },
 	};
@@ -238,6 +240,18 @@ static void a_wait_blocks_until_its_own_event_and_clears_it(void **state)
 	queue_write(0, NPU_REG_EVENT_SIGNAL, 3);
 	await_register(NPU_REG_CQ_HEAD, UINT32_MAX, 3 * NPU_DESC_UNIT);
 	await_status(0, NPU_STATUS_BUSY | NPU_STATUS_BLOCKED);
+}
+
+static void a_clear_never_blocks_and_leaves_the_event_raised(void **state)
+{
+	const union unit ring[] = { raise_event(3), set_event(4),  clear_event(3),
+				    clear_event(3), wait_event(4), wait_event(3) };
+
+	(void)state;
+	queue_run(0, ring, sizeof(ring));
+	await_status(0, NPU_STATUS_BUSY | NPU_STATUS_BLOCKED);
+	await_register(NPU_REG_CQ_HEAD, UINT32_MAX, 5 * NPU_DESC_UNIT);
+	assert_int_equal(queue_read(0, NPU_REG_EVENT_RAISED), 1 << 3);
 }
 
 static void raised_events_gather_in_a_bitmap(void **state)
@@ -385,6 +399,7 @@ int main(void)
 		device_test(a_ring_moves_only_while_idle_and_keeps_its_head),
 		device_test(a_reset_leaves_the_documented_values),
 		device_test(a_wait_blocks_until_its_own_event_and_clears_it),
+		device_test(a_clear_never_blocks_and_leaves_the_event_raised),
 		device_test(raised_events_gather_in_a_bitmap),
 		device_test(a_masked_cause_interrupts_once_it_is_enabled),
 		device_test(queues_share_time_and_reset_alone),

@@ -45,6 +45,11 @@ static inline union unit wait_event(uint32_t event)
 	return bare(NPU_OP_EVENT_WAIT, 0, event);
 }
 
+static inline union unit clear_event(uint32_t event)
+{
+	return bare(NPU_OP_EVENT_CLEAR, 0, event);
+}
+
 /* Copies eight bytes onto the same eight, 2^64 times: work that never ends, and keeps writing. */
 static inline struct npu_desc_nd endless_copy(uint64_t dst, uint64_t src)
 {

@@ -340,6 +340,9 @@ void decode_fields(json_object *fields, const union npu_desc *desc)
 		number(fields, "event_id", desc->header.tag);
 		flag(fields, "irq", desc->header.flags & NPU_EVENT_IRQ);
 		break;
+	case NPU_OP_EVENT_CLEAR:
+		number(fields, "event_id", desc->header.tag);
+		break;
 	case NPU_OP_DMA_GATHER:
 	case NPU_OP_DMA_SCATTER:
 		decode_list(fields, &desc->list);

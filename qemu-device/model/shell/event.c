@@ -44,6 +44,15 @@ enum npu_step npu_event_wait(struct npu_runner *runner)
 			   npu_core_fail(&runner->core, NPU_ERR_EVENT_DEADLOCK, event);
 }
 
+enum npu_step npu_event_clear(struct npu_runner *runner)
+{
+	npu_model_lock(runner->model);
+	if (!runner->queue->stale)
+		npu_bitmap_take(&runner->queue->events, runner->core.desc.header.tag);
+	npu_model_unlock(runner->model);
+	return NPU_STEP_DONE;
+}
+
 void npu_event_clear_all(struct npu_runner *runner)
 {
 	npu_model_lock(runner->model);

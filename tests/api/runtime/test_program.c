@@ -4,9 +4,9 @@
 
 #include "support.h"
 
-#define TWO_BUFFERS                                                                            \
-	"version: 0.1\n"                                                                       \
-	"buffers: [{id: A, addr: 0, bytes: 4096}, {id: B, addr: 0x3000000000, bytes: 4096}]\n" \
+#define TWO_BUFFERS                                                                          \
+	"version: 0.1\n"                                                                     \
+	"buffers: [{id: A, addr: 0, bytes: 4096}, {id: B, addr: 0x30000000, bytes: 4096}]\n" \
 	"ops:\n"
 #define COPY "- {id: copy, type: dma_copy, src: A, dst: B, bytes: 8}\n"
 
@@ -109,6 +109,26 @@ static void a_run_sees_no_event_of_an_earlier_one(void **state)
 	assert_ok(run(queue, signals, -1));
 	assert_int_equal(npurt_queue_wait_event(queue, 5, 0), 5);
 	npurt_program_destroy(signals);
+	npurt_queue_destroy(queue);
+}
+
+static void the_host_may_reset_an_event_while_its_program_runs(void **state)
+{
+	struct rig *rig = *state;
+	struct npurt_program *program = load(rig, TWO_BUFFERS COPY
+					     "- {id: w, type: event_wait, event_id: 6}\n"
+					     "events: [{id: 5, signal_on: copy, irq: true}]");
+	struct npurt_queue *queue;
+	struct npurt_job *job;
+
+	assert_ok(npurt_queue_create(rig->device, NPURT_QUEUE_HOST_EVENTS, 0, &queue));
+	assert_ok(npurt_queue_run(queue, program, &job));
+	assert_int_equal(npurt_queue_wait_event(queue, 5, -1), 5);
+	assert_ok(npurt_queue_reset_event(queue, 5));
+	assert_ok(npurt_queue_signal_event(queue, 6));
+	assert_ok(npurt_job_wait(job, 30000));
+	npurt_job_destroy(job);
+	npurt_program_destroy(program);
 	npurt_queue_destroy(queue);
 }
 
@@ -268,6 +288,7 @@ int main(void)
 		rig_test(two_programs_use_the_same_addresses),
 		rig_test(buffers_can_overlap_and_lie_at_either_end),
 		rig_test(a_run_sees_no_event_of_an_earlier_one),
+		rig_test(the_host_may_reset_an_event_while_its_program_runs),
 		rig_test(a_run_that_is_cut_short_leaves_no_event),
 		rig_test(a_wait_that_is_cut_off_needs_no_host),
 		rig_test(a_trace_holds_only_the_programs_descriptors),
