@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: MIT
 #include <err.h>
+#include <sched.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -24,10 +25,12 @@ void bench_race(struct contender *contenders, size_t count, unsigned int rounds)
 {
 	for (unsigned int round = 0; round <= rounds; round++) {
 		for (struct contender *c = contenders; c < contenders + count; c++) {
+			unsigned int repeats = c->repeats ? c->repeats : 1;
 			double start = now(), seconds;
 
-			c->run(c->context);
-			seconds = now() - start;
+			for (unsigned int i = 0; i < repeats; i++)
+				c->run(c->context);
+			seconds = (now() - start) / repeats;
 			if (round <= 1 || seconds < c->seconds)
 				c->seconds = seconds;
 		}
@@ -80,9 +83,20 @@ void bench_check(int ret)
 		errx(EXIT_FAILURE, "%s", npurt_error()->text);
 }
 
+static void stay_on_this_cpu(void)
+{
+	cpu_set_t cpus;
+
+	CPU_ZERO(&cpus);
+	CPU_SET(sched_getcpu(), &cpus);
+	if (sched_setaffinity(0, sizeof(cpus), &cpus))
+		err(EXIT_FAILURE, "sched_setaffinity");
+}
+
 void bench_job_open(struct bench_job *job, const char *device)
 {
 	*job = (struct bench_job){ 0 };
+	stay_on_this_cpu();
 	bench_check(npurt_device_open(device, &job->device));
 	bench_check(npurt_queue_create(job->device, 0, BUDGET_MS, &job->queue));
 	bench_check(npurt_cmdbuf_create(job->device, &job->cmdbuf));

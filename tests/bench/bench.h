@@ -8,7 +8,12 @@
 struct contender {
 	void (*run)(void *context);
 	void *context;
-	/* Filled in: the best of the rounds. */
+	/*
+	 * Runs in a turn, if more than one. A short turn would fit into a quiet spell
+	 * that a long one cannot, so contenders' turns should be about as long.
+	 */
+	unsigned int repeats;
+	/* Filled in: the time for one run, in the best of the rounds. */
 	double seconds;
 };
 
@@ -39,6 +44,7 @@ struct bench_job {
 	size_t buffer_count;
 };
 
+/* Ties the caller to its CPU, and so the sim's thread too: two CPUs can differ in speed. */
 void bench_job_open(struct bench_job *job, const char *device);
 /* Filled with seeded bytes. */
 const struct npurt_buffer_info *bench_job_buffer(struct bench_job *job, size_t size);

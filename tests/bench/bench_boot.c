@@ -15,8 +15,8 @@ static void run(void *command)
 int main(void)
 {
 	struct contender race[] = {
-		{ run, "tools/npu-vm -- true", 0 },
-		{ run, "tests/bench/bare-boot", 0 },
+		{ run, "tools/npu-vm -- true" },
+		{ run, "tests/bench/bare-boot" },
 	};
 
 	bench_race(race, 2, 5);

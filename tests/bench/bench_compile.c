@@ -103,11 +103,11 @@ int main(void)
 	double idle = peak_mib(0), small_mib = peak_mib(10000) - idle,
 	       large_mib = peak_mib(100000) - idle;
 	struct text small = make_schedule(10000), large = make_schedule(100000);
-	struct contender race[] = { { parse, &small, 0 },
-				    { compile, &small, 0 },
-				    { compile, &large, 0 } };
+	struct contender race[] = { { parse, &small, 10 },
+				    { compile, &small, 10 },
+				    { compile, &large, 1 } };
 
-	bench_race(race, 3, 9);
+	bench_race(race, 3, 15);
 	bench_at_most("compile 10,000 ops / libyaml parse, time", race[1].seconds / race[0].seconds,
 		      2, "%.1f ms, %.1f ms", race[1].seconds * 1e3, race[0].seconds * 1e3);
 	bench_at_most("compile 100,000 / 10,000 ops, time", race[2].seconds / race[1].seconds, 12,

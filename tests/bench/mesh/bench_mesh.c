@@ -72,15 +72,6 @@ static void read_and_run(void *context)
 	run(t);
 }
 
-/* So that the smaller task's turn is as long as the larger's, and meets as much noise. */
-static void ten_times(void *context)
-{
-	const struct contender *once = context;
-
-	for (int i = 0; i < 10; i++)
-		once->run(once->context);
-}
-
 static void prepare(struct traffic *t, struct npurt_device *device, unsigned int side,
 		    unsigned int packets)
 {
@@ -109,9 +100,8 @@ static double ns_each(const struct contender *contender, uint64_t count)
 int main(void)
 {
 	struct traffic tasks[3], *few = &tasks[0], *many = &tasks[1], *wide = &tasks[2];
-	struct contender once[] = { { run, few }, { read_and_run, few } };
-	struct contender runs[] = { { ten_times, &once[0] }, { run, many }, { run, wide } };
-	struct contender whole[] = { { ten_times, &once[1] }, { read_and_run, many } };
+	struct contender runs[] = { { run, few, 10 }, { run, many }, { run, wide } };
+	struct contender whole[] = { { read_and_run, few, 10 }, { read_and_run, many } };
 	struct npurt_device *device;
 
 	bench_check(npurt_device_open("sim", &device));
@@ -120,8 +110,6 @@ int main(void)
 	prepare(wide, device, 16, 1000000);
 	bench_race(runs, 3, 7);
 	bench_race(whole, 2, 3);
-	runs[0].seconds /= 10;
-	whole[0].seconds /= 10;
 
 	bench_at_most("mesh 10^6 / 10^5 packets, run", runs[1].seconds / runs[0].seconds, 12,
 		      "%.0f ns, %.0f ns a packet", ns_each(&runs[1], many->packets),

@@ -24,7 +24,7 @@ int main(void)
 {
 	struct bench_job job;
 	struct ends ends;
-	struct contender race[] = { { bench_run_job, &job, 0 }, { run_memcpy, &ends, 0 } };
+	struct contender race[] = { { bench_run_job, &job }, { run_memcpy, &ends } };
 
 	bench_job_open(&job, NULL);
 	ends.dst = bench_job_buffer(&job, BYTES);

@@ -6,7 +6,7 @@
 
 #include "values.h"
 
-#define ROUNDS 15
+#define ROUNDS 45
 
 struct shape {
 	enum npu_dtype dtype;
@@ -59,7 +59,7 @@ static void measure(const struct shape *s)
 			     bench_floats((size_t)s->k * s->n), bench_floats((size_t)s->m * s->n) };
 	double billions = 1e-9 * s->m * s->n * s->k * s->repeats;
 	struct bench_job job;
-	struct contender race[] = { { bench_run_job, &job, 0 }, { run_sgemm, &peer, 0 } };
+	struct contender race[] = { { bench_run_job, &job }, { run_sgemm, &peer } };
 	char what[80];
 
 	bench_job_open(&job, NULL);

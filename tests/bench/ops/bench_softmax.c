@@ -45,7 +45,7 @@ static void measure(enum npu_dtype dtype, size_t length)
 		.rows = ELEMENTS / length,
 	};
 	struct bench_job job;
-	struct contender race[] = { { bench_run_job, &job, 0 }, { run_expf, &peer, 0 } };
+	struct contender race[] = { { bench_run_job, &job }, { run_expf, &peer } };
 	char what[80];
 
 	bench_job_open(&job, NULL);
