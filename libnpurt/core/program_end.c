@@ -26,7 +26,7 @@ static int clear_events(struct listing *listing, const bool *set)
 	int ret = 0;
 
 	for (const bool *at = set; !ret && (at = memchr(at, true, end - at)); at++)
-		ret = listing_add_event(listing, NPU_OP_EVENT_CLEAR, at - set, false);
+		ret = listing_add_event(listing, NPU_OP_EVENT_UNSET, at - set, false);
 	return ret;
 }
 

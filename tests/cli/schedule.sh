@@ -193,7 +193,7 @@ test_check_and_dump() {
 
 	{ printf '\x22\0\x01\0\x07' && head -c 27 /dev/zero; } >clearing
 	expect 0 npuctl dump clearing
-	contains stdout "event_clear event_id=7"
+	contains stdout "event_unset event_id=7"
 
 	head -c 40 stream >short
 	expect 1 npuctl dump short

@@ -127,8 +127,8 @@ static void errors_are_latched_with_their_place(void **state)
 		/* It would run past the tail. */
 		{ with_byte(bare(NPU_OP_GEMM, 0, 0), 2, 3), 2, 2, here },
 		{ set_event(65536), 2, 4, here },
-		{ clear_event(65536), 2, 4, here },
-		{ bare(NPU_OP_EVENT_CLEAR, NPU_EVENT_IRQ, 0), 2, 1, here },
+		{ unset_event(65536), 2, 4, here },
+		{ bare(NPU_OP_EVENT_UNSET, NPU_EVENT_IRQ, 0), 2, 1, here },
 		{ copy(DST, HOLE + 5, 8), 3, 0, HOLE + 5 },
 		{ copy(HOLE + 9, SRC, 8), 3, NPU_FAULT_WRITE, HOLE + 9 },
 	};
@@ -242,10 +242,10 @@ static void a_wait_blocks_until_its_own_event_and_clears_it(void **state)
 	await_status(0, NPU_STATUS_BUSY | NPU_STATUS_BLOCKED);
 }
 
-static void a_clear_never_blocks_and_leaves_the_event_raised(void **state)
+static void an_unset_never_blocks_and_leaves_the_event_raised(void **state)
 {
-	const union unit ring[] = { raise_event(3), set_event(4),  clear_event(3),
-				    clear_event(3), wait_event(4), wait_event(3) };
+	const union unit ring[] = { raise_event(3), set_event(4),  unset_event(3),
+				    unset_event(3), wait_event(4), wait_event(3) };
 
 	(void)state;
 	queue_run(0, ring, sizeof(ring));
@@ -370,9 +370,10 @@ static void any_write_anywhere_is_survived(void **state)
 	assert_int_equal(ram_read64(DST), PATTERN);
 }
 
-static void the_bare_shell_has_no_calls(void **state)
+static void the_bare_shell_has_no_call_or_unset(void **state)
 {
 	const struct npu_desc_call call = { .header = { .opcode = NPU_OP_CALL, .size = 2 } };
+	const union unit unset = unset_event(1);
 
 	(void)state;
 	device_stop();
@@ -383,6 +384,13 @@ static void the_bare_shell_has_no_calls(void **state)
 
 	queue_open(0);
 	queue_run(0, &call, sizeof(call));
+	await_status(0, NPU_STATUS_ERROR);
+	assert_int_equal(queue_read(0, NPU_REG_ERROR_CODE), NPU_ERR_INVALID_OPCODE);
+
+	device_stop();
+	device_start(1, false);
+	queue_open(0);
+	queue_run(0, &unset, sizeof(unset));
 	await_status(0, NPU_STATUS_ERROR);
 	assert_int_equal(queue_read(0, NPU_REG_ERROR_CODE), NPU_ERR_INVALID_OPCODE);
 }
@@ -399,13 +407,13 @@ int main(void)
 		device_test(a_ring_moves_only_while_idle_and_keeps_its_head),
 		device_test(a_reset_leaves_the_documented_values),
 		device_test(a_wait_blocks_until_its_own_event_and_clears_it),
-		device_test(a_clear_never_blocks_and_leaves_the_event_raised),
+		device_test(an_unset_never_blocks_and_leaves_the_event_raised),
 		device_test(raised_events_gather_in_a_bitmap),
 		device_test(a_masked_cause_interrupts_once_it_is_enabled),
 		device_test(queues_share_time_and_reset_alone),
 		device_test(cycles_follow_the_rule),
 		device_test(any_write_anywhere_is_survived),
-		device_test(the_bare_shell_has_no_calls),
+		device_test(the_bare_shell_has_no_call_or_unset),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

@@ -45,9 +45,9 @@ static inline union unit wait_event(uint32_t event)
 	return bare(NPU_OP_EVENT_WAIT, 0, event);
 }
 
-static inline union unit clear_event(uint32_t event)
+static inline union unit unset_event(uint32_t event)
 {
-	return bare(NPU_OP_EVENT_CLEAR, 0, event);
+	return bare(NPU_OP_EVENT_UNSET, 0, event);
 }
 
 /* Copies eight bytes onto the same eight, 2^64 times: work that never ends, and keeps writing. */

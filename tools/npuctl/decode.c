@@ -340,7 +340,7 @@ void decode_fields(json_object *fields, const union npu_desc *desc)
 		number(fields, "event_id", desc->header.tag);
 		flag(fields, "irq", desc->header.flags & NPU_EVENT_IRQ);
 		break;
-	case NPU_OP_EVENT_CLEAR:
+	case NPU_OP_EVENT_UNSET:
 		number(fields, "event_id", desc->header.tag);
 		break;
 	case NPU_OP_DMA_GATHER:

@@ -26,7 +26,7 @@ enum npu_opcode {
 	NPU_OP_SOFTMAX = 0x12,
 	NPU_OP_EVENT_SIGNAL = 0x20,
 	NPU_OP_EVENT_WAIT = 0x21,
-	NPU_OP_EVENT_CLEAR = 0x22,
+	NPU_OP_EVENT_UNSET = 0x22,
 	NPU_OP_NOOP = 0x30,
 	NPU_OP_TRACE = 0x31,
 	NPU_OP_DPU_LOAD = 0x40,
@@ -472,7 +472,7 @@ static inline const struct npu_op_info *npu_op_info(unsigned int opcode)
 		[NPU_OP_EVENT_SIGNAL] = { "event_signal", 1, 1, NPU_EVENT_IRQ, 0, NPU_IN_QUEUE, 0 },
 		/* The flag is accepted on a wait too, and does nothing. */
 		[NPU_OP_EVENT_WAIT] = { "event_wait", 1, 1, NPU_EVENT_IRQ, 0, NPU_IN_QUEUE, 0 },
-		[NPU_OP_EVENT_CLEAR] = { "event_clear", 1, 1, 0, 0, NPU_IN_QUEUE, 0 },
+		[NPU_OP_EVENT_UNSET] = { "event_unset", 1, 1, 0, NPU_CAP_MMU, NPU_IN_QUEUE, 0 },
 		[NPU_OP_NOOP] = { "noop", 1, 1, 0, 0, NPU_IN_WORK, 0 },
 		[NPU_OP_TRACE] = { "trace", 1, 1, 0, NPU_CAP_TRACE, NPU_IN_JOB, 0 },
 		[NPU_OP_DPU_LOAD] = { "dpu_load", 1, NPU_DESC_MAX_UNITS, 0, NPU_CAP_DPU,

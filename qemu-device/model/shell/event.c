@@ -44,7 +44,7 @@ enum npu_step npu_event_wait(struct npu_runner *runner)
 			   npu_core_fail(&runner->core, NPU_ERR_EVENT_DEADLOCK, event);
 }
 
-enum npu_step npu_event_clear(struct npu_runner *runner)
+enum npu_step npu_event_unset(struct npu_runner *runner)
 {
 	npu_model_lock(runner->model);
 	if (!runner->queue->stale)

@@ -167,8 +167,8 @@ static enum npu_step run_shell_op(struct npu_runner *runner)
 		return npu_core_refuse(core, &desc->header.tag);
 	if (desc->header.opcode == NPU_OP_EVENT_SIGNAL)
 		return npu_event_signal(runner);
-	if (desc->header.opcode == NPU_OP_EVENT_CLEAR)
-		return npu_event_clear(runner);
+	if (desc->header.opcode == NPU_OP_EVENT_UNSET)
+		return npu_event_unset(runner);
 	return npu_event_wait(runner);
 }
 
@@ -247,8 +247,8 @@ static bool trace(struct npu_runner *runner)
 		.amount = min_u64(now->dpu_busy - runner->began.dpu_busy, UINT32_MAX),
 	};
 
-	/* These two come before and after the user's work, and are no part of it. */
-	if (record.opcode == NPU_OP_TRACE || record.opcode == NPU_OP_EVENT_CLEAR)
+	/* A runtime wraps a program in these two, and they must not show in its trace. */
+	if (record.opcode == NPU_OP_TRACE || record.opcode == NPU_OP_EVENT_UNSET)
 		return true;
 	return npu_trace_write(&runner->core, record);
 }

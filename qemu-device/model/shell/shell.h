@@ -175,7 +175,7 @@ void npu_inject_job(struct npu_runner *runner);
 /* event.c */
 enum npu_step npu_event_signal(struct npu_runner *runner);
 enum npu_step npu_event_wait(struct npu_runner *runner);
-enum npu_step npu_event_clear(struct npu_runner *runner);
+enum npu_step npu_event_unset(struct npu_runner *runner);
 void npu_event_clear_all(struct npu_runner *runner);
 
 #endif /* NPU_MODEL_SHELL_H */
