@@ -11,7 +11,7 @@ model_args = ['-ffp-contract=off', '-fno-strict-aliasing']
 
 isa_args = {
   'avx2': ['-mavx2', '-mfma', '-mf16c'],
-  'avx512': ['-mavx512f', '-mavx512bw', '-mavx512dq'],
+  'avx512': ['-DNPU_SIMD_AVX512', '-mavx512f', '-mavx512bw', '-mavx512dq'],
 }
 simd_objects = []
 if host_machine.cpu_family() == 'x86_64'

@@ -12,7 +12,7 @@
 #define INLINE static inline __attribute__((always_inline))
 #define UNROLLED _Pragma("GCC unroll 24")
 
-#ifdef __AVX512BW__
+#ifdef NPU_SIMD_AVX512
 #include "kernels/simd/avx512.h"
 #else
 #include "kernels/simd/avx2.h"
