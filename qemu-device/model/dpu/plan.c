@@ -5,7 +5,7 @@
 #include "dpu/stream.h"
 
 /*
- * Slots lie a multiple of 4 KiB apart if they fit. With less between them, x86
+ * Slots lie a multiple of 4 KiB apart if they fit. Just over a multiple, x86
  * would hold each iteration's loads back behind the stores of the one before.
  */
 #define BEST_SLOT_VALUES (NPU_PLAN_MAX_BATCH + 4096 / sizeof(struct npu_value))
@@ -185,14 +185,14 @@ static void assign_slots(struct builder *b)
 	b->slot_values = min_u64(NPU_PLAN_POOL_VALUES / max_u64(slots, 1), BEST_SLOT_VALUES);
 }
 
-/* A batch must fit its slots and the buffers for its beats. */
-static unsigned int choose_batch(const struct builder *b)
+/* A batch would fit with a slot for each step, which also bounds its time. So must its beats. */
+static unsigned int choose_batch(const struct npu_plan *plan)
 {
-	uint64_t batch = min_u64(b->slot_values - 1, NPU_PLAN_MAX_BATCH);
+	uint64_t batch = NPU_PLAN_POOL_VALUES / max_u64(plan->steps, 1) - 1;
 
 	for (unsigned int port = 0; port < NPU_PORTS; port++)
-		batch = min_u64(batch, NPU_PLAN_MAX_BEATS / max_u64(b->plan->beats[port], 1));
-	return batch;
+		batch = min_u64(batch, NPU_PLAN_MAX_BEATS / max_u64(plan->beats[port], 1));
+	return min_u64(batch, NPU_PLAN_MAX_BATCH);
 }
 
 /* The first iteration's value in the slot that a step fills. */
@@ -265,7 +265,7 @@ void npu_plan_build(struct npu_plan *plan, const struct npu_plan_target *target,
 	for (unsigned int i = 0; i < words; i++)
 		add_insn(&b, body[i]);
 	assign_slots(&b);
-	plan->batch = choose_batch(&b);
+	plan->batch = choose_batch(plan);
 	link_steps(&b);
 	link_outputs(&b);
 }

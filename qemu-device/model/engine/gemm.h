@@ -47,11 +47,13 @@ struct npu_gemm {
 	struct npu_cmd_loop epilogue;
 
 	_Alignas(64) uint32_t packed_a[NPU_TILE_ROWS * NPU_GEMM_DEPTH];
-	uint32_t packed_b[(NPU_GEMM_DEPTH + 1) * NPU_TILE_COLUMNS + NPU_TILE_MAX_COLUMNS];
+	_Alignas(64)
+		uint32_t packed_b[(NPU_GEMM_DEPTH + 1) * NPU_TILE_COLUMNS + NPU_TILE_MAX_COLUMNS];
 	uint8_t raw[NPU_PACK_DEPTH * (NPU_TILE_MAX_COLUMNS + 16) * sizeof(uint32_t)];
 	uint8_t bias[NPU_TILE_COLUMNS * sizeof(uint16_t)];
 	/* The sums, after room for the leftover of the tile before. */
-	uint8_t window[NPU_TILE_LEFTOVER + NPU_TILE_ROWS * NPU_TILE_COLUMNS * sizeof(uint32_t)];
+	_Alignas(64) uint8_t
+		window[NPU_TILE_LEFTOVER + NPU_TILE_ROWS * NPU_TILE_COLUMNS * sizeof(uint32_t)];
 };
 
 static inline bool npu_gemm_is_float(const struct npu_gemm *gemm)

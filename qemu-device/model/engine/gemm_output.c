@@ -96,7 +96,7 @@ static bool run_epilogue(struct npu_core *core, const struct band *band)
 	return npu_builtin_run(&core->builtin, &loop, 1, band->c.data);
 }
 
-/* The two sets of kernels may give different NaNs, so only one leaves the engine. */
+/* The sets of kernels may give different NaNs, so only one leaves the engine. */
 static uint32_t settle(const struct npu_gemm *gemm, uint32_t sum)
 {
 	return npu_gemm_is_float(gemm) && f32_is_nan(f32_from_bits(sum)) ? F32_NAN : sum;

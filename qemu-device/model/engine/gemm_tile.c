@@ -4,8 +4,9 @@
 
 /* For the cycle rule: the array takes one row of A against a square of B each cycle. */
 #define ARRAY_SIZE_K 64
-/* A step multiplies about this many rows of A, each by a pair of panels. */
-#define ROWS_PER_STEP 192
+/* A step multiplies up to this many rows of A, each by a strip of B. */
+#define ROWS_PER_STEP 96
+#define STRIP_PANELS 2
 /* After each row in scratch, so that rows spread over the cache's sets. */
 #define ROW_GAP 64
 
@@ -62,6 +63,16 @@ static enum npu_step next_stretch(struct npu_gemm *gemm)
 	return gemm->depth ? NPU_STEP_MORE : NPU_STEP_DONE;
 }
 
+/* The epilogue works on whole rows, and an earlier job's sums could be slow numbers for it. */
+static void clear_unwritten_sums(struct npu_gemm *gemm)
+{
+	const struct npu_block *tile = &gemm->tile;
+	size_t written = gemm->k ? round_up(tile->columns, NPU_GEMM_COLUMNS) * sizeof(uint32_t) : 0;
+
+	for (size_t row = 0; written < tile->pitch && row < tile->rows; row++)
+		memset(tile->data + row * tile->pitch + written, 0, tile->pitch - written);
+}
+
 static enum npu_step next_tile(struct npu_gemm *gemm)
 {
 	struct npu_block *tile = &gemm->tile;
@@ -74,8 +85,7 @@ static enum npu_step next_tile(struct npu_gemm *gemm)
 	tile->rows = min_u64(gemm->m - tile->row, gemm->max_rows);
 	tile->columns = min_u64(gemm->n - tile->column, gemm->max_columns);
 	tile->pitch = round_up(tile->columns, NPU_DPU_LANES) * sizeof(uint32_t);
-	if (!gemm->k)
-		memset(tile->data, 0, tile->rows * tile->pitch);
+	clear_unwritten_sums(gemm);
 
 	gemm->k_done = 0;
 	gemm->depth = 0;
@@ -139,26 +149,30 @@ static enum npu_step pack_b(struct npu_core *core)
 	return NPU_STEP_MORE;
 }
 
+/* Progress counts rows, down one strip and then the next. With few rows, a step takes several. */
 static enum npu_step multiply(struct npu_core *core)
 {
 	struct npu_gemm *gemm = &core->gemm;
-	size_t panels = div_round_up(gemm->tile.columns, NPU_GEMM_COLUMNS), first = gemm->progress;
-	size_t rows = round_up(gemm->tile.rows, NPU_GEMM_ROWS);
+	size_t rows = round_up(gemm->tile.rows, NPU_GEMM_ROWS), row = gemm->progress % rows;
+	size_t panels = div_round_up(gemm->tile.columns, NPU_GEMM_COLUMNS);
+	size_t panel = gemm->progress / rows * STRIP_PANELS;
+	size_t strips = max_u64(ROWS_PER_STEP / rows, 1);
+	size_t pitch = gemm->tile.pitch / sizeof(uint32_t);
 	const struct npu_product product = {
-		.sums = (uint32_t *)gemm->tile.data + first * NPU_GEMM_COLUMNS,
-		.a = gemm->packed_a,
-		.b = &gemm->packed_b[first * panel_words(gemm)],
-		.sums_pitch = gemm->tile.pitch / sizeof(uint32_t),
+		.sums = (uint32_t *)gemm->tile.data + row * pitch + panel * NPU_GEMM_COLUMNS,
+		.a = &gemm->packed_a[row * NPU_GEMM_DEPTH],
+		.b = &gemm->packed_b[panel * panel_words(gemm)],
+		.sums_pitch = pitch,
 		.panel_words = panel_words(gemm),
-		.rows = rows,
-		.panels = min_u64(panels - first, 2 * div_round_up(ROWS_PER_STEP, rows)),
+		.rows = min_u64(rows - row, ROWS_PER_STEP),
+		.panels = min_u64(panels - panel, strips * STRIP_PANELS),
 		.depth = depth_words(gemm),
 		.accumulate = gemm->k_done,
 	};
 
 	core->kernels->multiply[gemm->dtype](&product);
-	gemm->progress += product.panels;
-	return gemm->progress < panels ? NPU_STEP_MORE : next_stretch(gemm);
+	gemm->progress += strips * product.rows;
+	return gemm->progress / rows * STRIP_PANELS < panels ? NPU_STEP_MORE : next_stretch(gemm);
 }
 
 enum npu_step npu_gemm_sum_tile(struct npu_core *core)
