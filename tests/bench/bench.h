@@ -44,7 +44,10 @@ struct bench_job {
 	size_t buffer_count;
 };
 
-/* Ties the caller to its CPU, and so the sim's thread too: two CPUs can differ in speed. */
+/*
+ * Opens a device, a queue and an empty command buffer. As two CPUs can differ in speed, it first
+ * ties the caller to its CPU for good, and with it the sim's thread and any later child.
+ */
 void bench_job_open(struct bench_job *job, const char *device);
 /* Filled with seeded bytes. */
 const struct npurt_buffer_info *bench_job_buffer(struct bench_job *job, size_t size);

@@ -291,6 +291,16 @@ static void test_empty_shapes(void **state)
 	}
 }
 
+static void test_no_depth_gives_none_of_an_earlier_jobs_sums(void **state)
+{
+	for (size_t n = 0; n < 4; n++) {
+		struct trial t = plain(NPU_DTYPE_INT8, 5, 64, n % 2 ? 0 : 7);
+
+		t.gemm.wide = n / 2;
+		check(*state, t);
+	}
+}
+
 /* 2^17 of the largest product just pass the top of an i32. */
 static void test_int8_sums_wrap(void **state)
 {
@@ -381,6 +391,7 @@ int main(void)
 		jury_test(test_shapes_across_tiles),
 		jury_test(test_across_tiles_in_all_three_directions),
 		jury_test(test_empty_shapes),
+		jury_test(test_no_depth_gives_none_of_an_earlier_jobs_sums),
 		jury_test(test_int8_sums_wrap),
 		jury_test(test_sums_to_dpu),
 		jury_test(test_each_operand_can_fault),

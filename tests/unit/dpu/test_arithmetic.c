@@ -17,6 +17,8 @@
 #else
 #define THINNING 1
 #endif
+/* Iterations in one call. */
+#define RUN 3
 /* Of 64 lanes each. */
 #define RANDOM_VALUES (32768 / THINNING)
 
@@ -273,6 +275,65 @@ static void test_every_f18_stores_in_every_format(void **state)
 	}
 }
 
+/* The SIMD kernels look for these across several vectors at once. */
+static void test_one_unruly_lane_in_an_i8_store(void **state)
+{
+	static const struct {
+		float value;
+		uint8_t stored;
+	} unruly[] = { { NAN, 0 }, { 0x1p40f, 127 }, { INFINITY, 127 } };
+
+	(void)state;
+	for (size_t n = 0; n < LANES * COUNT_OF(unruly) * set_count; n++) {
+		size_t lane = n % LANES, kind = n / LANES % COUNT_OF(unruly);
+		size_t set = n / LANES / COUNT_OF(unruly);
+		uint8_t got[LANES], wanted[LANES] = { 0 };
+		struct npu_value value = { 0 };
+
+		value.lane[lane] = unruly[kind].value;
+		wanted[lane] = unruly[kind].stored;
+		sets[set].store[NPU_DPU_INT](got, 0, (struct npu_source){ &value, 0 }, 1);
+		assert_memory_equal(got, wanted, LANES);
+	}
+}
+
+/* Each bit of @steps says whether a source moves on with the iterations. */
+static void check_run(size_t set, unsigned int opcode, const struct npu_value *in,
+		      unsigned int steps)
+{
+	struct npu_source src[NPU_DPU_SOURCES];
+	struct npu_value got[RUN];
+
+	for (size_t n = 0; n < NPU_DPU_SOURCES; n++)
+		src[n] = (struct npu_source){ &in[n * RUN], steps >> n & 1 };
+	sets[set].op[opcode](got, src, RUN);
+
+	for (size_t i = 0; i < RUN; i++) {
+		struct npu_value now[NPU_DPU_SOURCES];
+
+		for (size_t n = 0; n < NPU_DPU_SOURCES; n++)
+			now[n] = src[n].value[i * src[n].step];
+		for (size_t lane = 0; lane < LANES; lane++)
+			if (bits_of(got[i].lane[lane]) != bits_of(expected_lane(opcode, now, lane)))
+				fail_test("%s %s, steps %u: lane %zu of iteration %zu is wrong",
+					  set_names[set], npu_dpu_op_info(opcode)->name, steps,
+					  lane, i);
+	}
+}
+
+static void test_runs_with_each_source_fixed_or_moving(void **state)
+{
+	struct npu_value in[NPU_DPU_SOURCES * RUN];
+	uint64_t random = 3;
+
+	(void)state;
+	for (size_t i = 0; i < COUNT_OF(in) * LANES; i++)
+		in[i / LANES].lane[i % LANES] = (float)random_between(&random, -999, 999) / 8;
+	for (unsigned int opcode = NPU_DPU_MADD; opcode < NPU_DPU_OPCODES; opcode++)
+		for (size_t way = 0; opcode != NPU_DPU_MADDC && way < 8 * set_count; way++)
+			check_run(way / 8, opcode, in, way % 8);
+}
+
 static void check_every_op(const struct npu_value *in)
 {
 	for (unsigned int opcode = NPU_DPU_MADD; opcode < NPU_DPU_OPCODES; opcode++)
@@ -406,6 +467,8 @@ int main(void)
 		cmocka_unit_test(test_f32_loads_around_every_f18_and_tie),
 		cmocka_unit_test(test_i32_loads_around_every_tie),
 		cmocka_unit_test(test_every_f18_stores_in_every_format),
+		cmocka_unit_test(test_one_unruly_lane_in_an_i8_store),
+		cmocka_unit_test(test_runs_with_each_source_fixed_or_moving),
 		cmocka_unit_test(test_every_f18_in_every_operation),
 		cmocka_unit_test(test_madd_overflows_in_its_product),
 		cmocka_unit_test(test_weighted_random_operands),

@@ -119,6 +119,34 @@ static void test_only_output_that_feeds_the_input_stops_batches(void **state)
 	assert_int_equal(batched_with_output_at(64), 0);
 }
 
+/* Far more values are live at once than in a random body, so their slots must lie closer. */
+static void test_body_that_fills_a_register_file(void **state)
+{
+	const struct npu_stream stream = { .row_bytes = 20 * NPU_DPU_B_DEPTH * NPU_BEAT_BYTES };
+	struct trial_command command = {
+		.count = 2 * NPU_DPU_B_DEPTH,
+		.cmd = { .format = NPU_CMD_LOOP_ONLY, .loop = { { 0, 2 * NPU_DPU_B_DEPTH, 20 } } },
+		.stream = { [NPU_PORT_I0] = stream, [NPU_PORT_OUT] = stream },
+	};
+	const size_t pass = (size_t)NPU_DPU_B_DEPTH * NPU_BEAT_BYTES;
+	uint64_t random = 1;
+
+	(void)state;
+	/* mv bN, i0 for each N, and then mv o, bN from the top down. */
+	for (uint32_t n = 0; n < NPU_DPU_B_DEPTH; n++) {
+		command.words[n] = (NPU_DPU_FIELD_BC + n) << NPU_DPU_FIELD_SHIFT(0);
+		command.words[command.count - 1 - n] = (NPU_DPU_FIELD_BC + n)
+						       << NPU_DPU_FIELD_SHIFT(1);
+	}
+	command.stream[NPU_PORT_OUT].base = stream.row_bytes;
+	random_fill(&random, memory, stream.row_bytes);
+	assert_true(run_command(&command));
+	for (size_t at = 0; at < stream.row_bytes; at += NPU_BEAT_BYTES)
+		assert_memory_equal(memory + stream.row_bytes + at,
+				    memory + at / pass * pass + pass - NPU_BEAT_BYTES - at % pass,
+				    NPU_BEAT_BYTES);
+}
+
 /* A batch does all of the first word before the second, which must still see the old bytes. */
 static void test_batch_in_place_does_not_write_over_unread_input(void **state)
 {
@@ -148,6 +176,7 @@ int main(void)
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(test_trials_run_in_batches_and_mark_the_same_beats),
 		cmocka_unit_test(test_only_output_that_feeds_the_input_stops_batches),
+		cmocka_unit_test(test_body_that_fills_a_register_file),
 		cmocka_unit_test(test_batch_in_place_does_not_write_over_unread_input),
 	};
 

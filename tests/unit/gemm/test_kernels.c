@@ -63,13 +63,13 @@ static void test_every_float_widens(void **state)
 }
 
 /* Floats stay finite, and differ enough in size that the order of adding shows. */
-static void fill(uint64_t *random, enum npu_dtype type, uint8_t *elements, size_t bytes)
+static void fill(uint64_t *random, enum npu_dtype type, int scale, uint8_t *elements, size_t bytes)
 {
 	random_fill(random, elements, bytes);
 	for (size_t at = 0; is_float(type) && at < bytes; at += ref_size(type))
 		ref_store(type, elements + at,
 			  ldexp(random_between(random, -2047, 2047),
-				random_between(random, -16, -4)));
+				scale + random_between(random, -16, -4)));
 }
 
 static uint32_t expected_sum(enum npu_dtype type, const struct npu_product *product, size_t row,
@@ -143,8 +143,8 @@ static void test_every_shape_of_micro_tile(void **state)
 			(union word){ .value = (float)random_between(&random, -999, 999) }.bits;
 
 	for (enum npu_dtype type = 0; type < NPU_DTYPES; type++) {
-		fill(&random, type, (uint8_t *)a, sizeof(a));
-		fill(&random, type, (uint8_t *)b, sizeof(b));
+		fill(&random, type, 0, (uint8_t *)a, sizeof(a));
+		fill(&random, type, 0, (uint8_t *)b, sizeof(b));
 		for (size_t rows = NPU_GEMM_ROWS; rows <= MAX_ROWS; rows += NPU_GEMM_ROWS) {
 			for (size_t panels = 1; panels <= MAX_PANELS; panels++) {
 				check(type, rows, panels, random_between(&random, 1, 9), false);
@@ -152,6 +152,20 @@ static void test_every_shape_of_micro_tile(void **state)
 			}
 		}
 		check(type, MAX_ROWS, MAX_PANELS, NPU_GEMM_DEPTH, true);
+	}
+}
+
+/* Only these tell a fused multiply-add from two roundings, as other products are exact. */
+static void test_bf16_products_out_of_range(void **state)
+{
+	static const int scales[] = { -70, 58 };
+	uint64_t random = 2;
+
+	(void)state;
+	for (size_t i = 0; i < COUNT_OF(scales); i++) {
+		fill(&random, NPU_DTYPE_BF16, scales[i], (uint8_t *)a, sizeof(a));
+		fill(&random, NPU_DTYPE_BF16, scales[i], (uint8_t *)b, sizeof(b));
+		check(NPU_DTYPE_BF16, MAX_ROWS, MAX_PANELS, 32, false);
 	}
 }
 
@@ -169,6 +183,7 @@ int main(void)
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(test_every_float_widens),
 		cmocka_unit_test(test_every_shape_of_micro_tile),
+		cmocka_unit_test(test_bf16_products_out_of_range),
 		cmocka_unit_test(test_most_negative_int8),
 	};
 
