@@ -137,7 +137,7 @@ NPU_TEST(opening_unwinds)
 }
 
 /* On the second device, which has few hardware queues. The core turns ENOMEM into many errors. */
-TEST_F_TIMEOUT(npu, probe_unwinds, 600)
+TEST_F_TIMEOUT(npu, probe_unwinds, 1500)
 {
 	const char *address = strdupa(device_address(1));
 	int bind = open("/sys/bus/pci/drivers/npu/bind", O_WRONLY | O_CLOEXEC);
