@@ -123,8 +123,8 @@ static void check_shape(struct rig *rig, struct shape shape)
 static void test_sums_arrive_in_row_order_across_tiles(void **state)
 {
 	static const uint32_t sizes[][3] = {
-		{ 9, 10, 3 },	  { 390, 70, 2 },   { 2, 4200, 3 },  { 97, 1030, 1 },
-		{ 400, 64, 600 }, { 385, 1024, 2 }, { 97, 4096, 1 }, { 3, 8300, 131 },
+		{ 9, 10, 3 },	  { 390, 70, 5 },   { 2, 4200, 3 },  { 97, 1030, 2 },
+		{ 400, 64, 600 }, { 385, 1024, 4 }, { 97, 4096, 1 }, { 3, 8300, 131 },
 	};
 	struct rig *rigs[] = { *state, rig_open("sim:portable") };
 
