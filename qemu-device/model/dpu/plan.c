@@ -256,7 +256,6 @@ void npu_plan_build(struct npu_plan *plan, const struct npu_plan_target *target,
 	struct builder b = { .plan = plan, .target = target };
 
 	memset(plan, 0, offsetof(struct npu_plan, step));
-	plan->outputs = 0;
 	for (unsigned int port = 0; port < NPU_DPU_INPUTS; port++)
 		plan->lead[port] = INT_MIN;
 	if (!survey(&b, body, words))

@@ -63,7 +63,10 @@ static enum npu_step next_stretch(struct npu_gemm *gemm)
 	return gemm->depth ? NPU_STEP_MORE : NPU_STEP_DONE;
 }
 
-/* The epilogue works on whole rows, and an earlier job's sums could be slow numbers for it. */
+/*
+ * With no depth, nothing else writes the sums. Past the last panel, an earlier
+ * job's could be slow numbers for the epilogue, which works on whole rows.
+ */
 static void clear_unwritten_sums(struct npu_gemm *gemm)
 {
 	const struct npu_block *tile = &gemm->tile;
