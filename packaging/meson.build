@@ -35,6 +35,6 @@ foreach path : ['Documentation', 'libnpurt/include', 'tools/setup/linux-debug', 
     exclude_files: '.clang-format')
 endforeach
 foreach path : ['LICENSE', 'README.md', 'libnpurt/libnpurt.map', 'libnpurt/mesh/mesh.h',
-    'tools/setup/qemu-iotlb.patch']
+    'tools/setup/qemu-iotlb.patch', 'tools/setup/seabios-resume.patch']
   install_data('..' / path, rename: path, install_dir: docdir)
 endforeach

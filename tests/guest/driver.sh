@@ -107,10 +107,7 @@ test_the_host_can_inject_a_fault_over_qmp() {
 	pid=$!
 	exec 3>input 4<output
 	read -r -u 4
-	perl -MIO::Socket::UNIX -e '$s = IO::Socket::UNIX->new("monitor") or die "$!"; <$s>;
-		for (@ARGV) { print $s "$_\n"; <$s> =~ /"return"/ or die "refused: $_" }' \
-		'{"execute": "qmp_capabilities"}' \
-		'{"execute": "qom-set", "arguments": {"path": "npu0", "property": "inject-abort-dma", "value": 1}}'
+	qmp monitor qom-set '"path": "npu0", "property": "inject-abort-dma", "value": 1'
 	echo >&3
 	wait "$pid" && fail "the job succeeded"
 	contains stderr "DMA fault: write to unreachable address"

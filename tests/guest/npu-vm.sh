@@ -67,6 +67,36 @@ test_ending_npu_vm_ends_the_guest() {
 	timeout 30 cat <&3
 }
 
+# CPU 1 is offline, so that at the second suspend it is still as the firmware left it.
+test_a_guest_wakes_whole_from_each_suspend() {
+	local pid
+
+	mkfifo output
+	npu-vm --timeout 300 --s3 --cpus 2 --qmp monitor -- sh -ec '
+		extended_config() { od -Ax -tx4 -j 256 -N 4 /sys/class/accel/accel0/device/config; }
+		echo started
+		echo 0 >/sys/devices/system/cpu/cpu1/online
+		echo deep >/sys/power/mem_sleep
+		extended_config >before
+		echo mem >/sys/power/state
+		echo mem >/sys/power/state
+		extended_config >after' >output &
+	pid=$!
+	exec 3<output
+	read -r -u 3
+	for _ in first second; do
+		while qmp monitor query-status >state && ! grep -q suspended state; do
+			sleep 0.1
+		done
+		contains state suspended
+		qmp monitor human-monitor-command '"command-line": "info registers 1"' >cpu
+		qmp monitor system_wakeup
+	done
+	wait "$pid"
+	contains cpu HLT=1
+	cmp before after
+}
+
 test_bounced_memory_is_refused() {
 	expect 1 npu-vm --append swiotlb=force -- npuctl run "$schedule"
 	contains stderr "Operation not supported"

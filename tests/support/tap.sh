@@ -27,6 +27,19 @@ contains() {
 	grep -qF -- "$2" "$1" || fail "$1 lacks '$2': $(cat "$1")"
 }
 
+# qmp SOCKET COMMAND [ARGUMENTS]: prints the answer of QEMU's monitor.
+qmp() {
+	perl -MIO::Socket::UNIX -e '
+		$monitor = IO::Socket::UNIX->new(shift) or die "QMP: $!\n";
+		for $request (@ARGV) {
+			print $monitor "$request\n";
+			do { $reply = <$monitor> // die "QMP: closed\n" } until $reply =~ /^\{"(return|error)"/;
+			$1 eq "return" or die "QMP: $reply";
+		}
+		print $reply' "$1" '{"execute": "qmp_capabilities"}' \
+		"{\"execute\": \"$2\", \"arguments\": {${3-}}}"
+}
+
 need_corpus() {
 	[[ ${NPU_CORPUS-} ]] || exit $SKIPPED
 }

@@ -164,6 +164,13 @@ unpack() {
 	done
 }
 
+# unpack_source DIR PACKAGE: download a source package, and unpack it as DIR with Debian's patches.
+unpack_source() {
+	step "downloading the source of $2" in_dir "$apt_dir" \
+		private_apt apt-get source --download-only "$2"
+	step "unpacking $2" dpkg-source --no-copy -x "$apt_dir/$2"_*.dsc "$1"
+}
+
 in_dir() {
 	(cd "$1" && "${@:2}")
 }
