@@ -69,7 +69,7 @@ test_ending_npu_vm_ends_the_guest() {
 
 # CPU 1 is offline, so that at the second suspend it is still as the firmware left it.
 test_a_guest_wakes_whole_from_each_suspend() {
-	local pid
+	local pid wakes=0
 
 	mkfifo output
 	npu-vm --timeout 300 --s3 --cpus 2 --qmp monitor -- sh -ec '
@@ -84,15 +84,16 @@ test_a_guest_wakes_whole_from_each_suspend() {
 	pid=$!
 	exec 3<output
 	read -r -u 3
-	for _ in first second; do
-		while qmp monitor query-status >state && ! grep -q suspended state; do
-			sleep 0.1
-		done
-		contains state suspended
-		qmp monitor human-monitor-command '"command-line": "info registers 1"' >cpu
-		qmp monitor system_wakeup
+	while qmp monitor query-status >state; do
+		if grep -q suspended state; then
+			qmp monitor human-monitor-command '"command-line": "info registers 1"' >cpu
+			qmp monitor system_wakeup
+			wakes=$((wakes + 1))
+		fi
+		sleep 0.1
 	done
 	wait "$pid"
+	((wakes == 2)) || fail "the guest slept $wakes times"
 	contains cpu HLT=1
 	cmp before after
 }

@@ -67,7 +67,8 @@ test_destdir_holds_the_same_files_and_they_work_where_they_are() {
 
 	diff <(files "$prefix") <(files "$moved")
 	grep -x prefix=/opt/npurt "$moved/lib/pkgconfig/npurt.pc"
-	expect 0 "$moved/bin/npu-vm" -- sh -c 'realpath "$(command -v npuctl)" && npuctl run "$1"' sh \
+	expect 0 "$moved/bin/npu-vm" --s3 -- \
+		sh -c 'realpath "$(command -v npuctl)" && npuctl run "$1"' sh \
 		"$moved/share/doc/npurt/examples/mlp.yml"
 	contains stdout "$moved/bin/npuctl"
 	contains stdout "/dev/accel/accel0"

@@ -36,6 +36,11 @@ digest() {
 	cat -- "$@" | b2sum -l 48 | cut -d ' ' -f 1
 }
 
+# qemu_origin: what tells one tree in QEMU_SRC from another, for a key.
+qemu_origin() {
+	[[ ! ${QEMU_SRC-} ]] || { realpath "$QEMU_SRC" && cat "$QEMU_SRC/VERSION"; }
+}
+
 # lock NAME: keep other runs out of a cache entry until this shell exits.
 lock() {
 	local fd
