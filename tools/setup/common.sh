@@ -88,6 +88,20 @@ scratch() {
 	echo "$1.partial"
 }
 
+# make_entry NAME FUNCTION...: make a cache entry, unless another run has done so
+# meanwhile. Each function is given the folder to fill.
+make_entry() {
+	local entry=$cache/$1 partial filler
+
+	lock "$1"
+	[[ ! -d $entry ]] || return 0
+	partial=$(scratch "$entry")
+	for filler in "${@:2}"; do
+		"$filler" "$partial"
+	done
+	mv "$partial" "$entry"
+}
+
 # copy_changed DIR FILE...: copy into DIR, leaving equal files' times alone.
 # The copies can be written, even if the originals are in a read-only prefix.
 copy_changed() {
