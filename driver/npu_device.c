@@ -71,6 +71,16 @@ static void npu_device_destroy_wq(struct drm_device *drm, void *wq)
 	destroy_workqueue(wq);
 }
 
+/* Fences depend on these workqueues, so they must run even when memory is short. */
+static int npu_device_create_wq(struct npu_device *ndev, struct workqueue_struct **wq,
+				const char *name)
+{
+	*wq = alloc_ordered_workqueue("npu-%s", WQ_MEM_RECLAIM, name);
+	if (!*wq)
+		return -ENOMEM;
+	return drmm_add_action_or_reset(&ndev->drm, npu_device_destroy_wq, *wq);
+}
+
 static void npu_device_free_pci_state(void *state)
 {
 	kfree(state);
@@ -89,10 +99,8 @@ static int npu_device_init_software(struct npu_device *ndev)
 	npu_watchdog_init(ndev);
 	npu_dump_init(&ndev->dump);
 
-	ndev->sched_wq = alloc_ordered_workqueue("npu-sched", WQ_MEM_RECLAIM);
-	if (!ndev->sched_wq)
-		return -ENOMEM;
-	return drmm_add_action_or_reset(&ndev->drm, npu_device_destroy_wq, ndev->sched_wq);
+	return npu_device_create_wq(ndev, &ndev->sched_wq, "sched") ?:
+		       npu_device_create_wq(ndev, &ndev->flood_wq, "flood");
 }
 
 static int npu_device_identify(struct npu_device *ndev)

@@ -40,8 +40,10 @@ enum npu_state {
  * @hwqs: The hardware queues.
  * @hwq_count: The length of @hwqs.
  * @pci_state: Its config space, as it was at probe.
- * @sched_wq: Runs all the work that fences depend on: every queue's scheduler,
+ * @sched_wq: Runs the brief work that fences depend on: every queue's scheduler,
  *	@watchdog, @deadline and &npu_hwq.poll. None of that waits for the device.
+ * @flood_wq: Runs &npu_hwq.flood_work, which may read thousands of registers. Only the
+ *	fences of flooding queues depend on it.
  * @watchdog: Runs periodically while any hardware queue has work.
  * @recovery: Resets the device after npu_device_fail().
  * @deadline: Gives the device up if it stays stopped while jobs may be waiting.
@@ -75,6 +77,7 @@ struct npu_device {
 	unsigned int hwq_count;
 	struct pci_saved_state *pci_state;
 	struct workqueue_struct *sched_wq;
+	struct workqueue_struct *flood_wq;
 	struct delayed_work watchdog;
 	struct work_struct recovery;
 	struct delayed_work deadline;

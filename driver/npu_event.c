@@ -11,7 +11,6 @@
 #include "npu_queue.h"
 
 #define NPU_EVENT_ANY NPU_EVENT_COUNT
-#define NPU_EVENT_GROUPS (NPU_EVENT_COUNT / NPU_EVENT_GROUP_SIZE)
 /* How many groups are read with interrupts off. */
 #define NPU_EVENT_GROUPS_AT_ONCE 16
 
@@ -34,20 +33,18 @@ static bool npu_event_is_group(u32 group)
 /**
  * npu_event_collect() - Move raised events from the device to the queue
  * @hwq: A hardware queue with a holder. This may drop the device's lock, and sleep.
+ * @most: How many groups to read at most, as a job can raise events as fast as they are
+ *	read. The device returns groups round-robin, so NPU_EVENT_GROUPS reads see every
+ *	event that was raised before the first.
  *
  * Return: The number of groups read, or -ESTALE if the holder has lost it meanwhile.
  */
-int npu_event_collect(struct npu_hwq *hwq)
+int npu_event_collect(struct npu_hwq *hwq, int most)
 {
 	unsigned int epoch = hwq->epoch;
 	int groups = 0;
 
-	/*
-	 * A job can raise events as fast as they are read, so the loop needs a bound. The
-	 * device returns groups round-robin, so this many reads see every event that was
-	 * raised before the first.
-	 */
-	while (groups < NPU_EVENT_GROUPS) {
+	while (groups < most) {
 		u32 group = readl(hwq->regs + NPU_REG_EVENT_RAISED);
 
 		if (!npu_event_is_group(group))

@@ -12,6 +12,12 @@
  * A reset or a halt takes effect when the hardware queue's slice ends, or on a broken
  * device never. So the driver makes its request and looks once. If that is too soon,
  * &npu_hwq.poll goes on looking while the other hardware queues work as usual.
+ *
+ * Each group of raised events costs a register read, so a job that raises events without
+ * pause could keep the interrupt thread from every other client. Such a queue is said to
+ * be flooding. Its interrupts are masked, and once in each of the watchdog's rounds
+ * &npu_hwq.flood_work takes its events and results. Only other flooding queues wait for
+ * that.
  */
 
 #include <linux/dma-mapping.h>
@@ -70,6 +76,7 @@ static int npu_hwq_finish_reset(struct npu_hwq *hwq)
 	hwq->issued = 0;
 	hwq->completed = 0;
 	hwq->masked = false;
+	hwq->deferred_status = 0;
 	hwq->used = false;
 	npu_hwq_restart_watchdog(hwq);
 	lo_hi_writeq(hwq->dma, hwq->regs + NPU_REG_CQ_BASE_LO);
@@ -124,11 +131,6 @@ static void npu_hwq_write_call(struct npu_hwq *hwq, const struct npu_job *job)
 	hwq->used = true;
 }
 
-/*
- * Each group of events costs an MMIO read in the interrupt thread, so a job that raises
- * them without pause could stall every other client. Mask its interrupts, and let the
- * watchdog collect its events and results at a bounded rate.
- */
 static void npu_hwq_update_mask(struct npu_hwq *hwq)
 {
 	bool masked = hwq->queue->flooding;
@@ -162,6 +164,12 @@ void npu_hwq_issue(struct npu_hwq *hwq, unsigned int most)
 static const struct npu_result *npu_hwq_result(const struct npu_hwq *hwq, u64 call)
 {
 	return &hwq->memory->results[call % NPU_MAX_PENDING_JOBS];
+}
+
+/* Whether the device has written a result that the driver has yet to take. */
+bool npu_hwq_has_result(const struct npu_hwq *hwq)
+{
+	return npu_hwq_is_busy(hwq) && READ_ONCE(npu_hwq_result(hwq, hwq->completed)->seqno);
 }
 
 /**
@@ -469,27 +477,25 @@ bool npu_hwq_try_service(struct npu_hwq *hwq)
 	return true;
 }
 
-/**
- * npu_hwq_service() - Acknowledge a hardware queue's interrupt, and take its events and results
- * @hwq: The hardware queue. It need not have an interrupt pending.
- *
- * This may drop the device's lock, and sleep.
+/*
+ * Returns false if there were more than @most groups of events. Then no job has been
+ * completed, and the caller must see to another try.
  */
-void npu_hwq_service(struct npu_hwq *hwq)
+static bool npu_hwq_service_up_to(struct npu_hwq *hwq, int most)
 {
 	u32 status = readl(hwq->regs + NPU_REG_IRQ_STATUS);
 	struct npu_completions done;
 	int groups = 0;
 
-	lockdep_assert_held(&hwq->ndev->lock);
-
 	/* The device has stopped answering, so reset it rather than blame this job. */
 	if (status == U32_MAX) {
 		npu_device_fail(hwq->ndev);
-		return;
+		return true;
 	}
 	if (!npu_hwq_acknowledge(hwq, status))
-		return;
+		return true;
+	status |= hwq->deferred_status;
+	hwq->deferred_status = 0;
 
 	/*
 	 * A job's events must be visible by the time its fence signals, but its result can
@@ -498,11 +504,45 @@ void npu_hwq_service(struct npu_hwq *hwq)
 	 */
 	done = npu_hwq_find_completions(hwq);
 	if (status & NPU_IRQ_EVENT || done.raised)
-		groups = npu_event_collect(hwq);
+		groups = npu_event_collect(hwq, min(most + 1, NPU_EVENT_GROUPS));
 	if (groups < 0)
-		return;
+		return true;
+
 	hwq->queue->flooding = groups > NPU_EVENT_FLOOD_GROUPS;
+	if (groups > most) {
+		hwq->deferred_status |= status | NPU_IRQ_EVENT;
+		npu_hwq_update_mask(hwq);
+		return false;
+	}
 	npu_hwq_finish_service(hwq, done, status);
+	return true;
+}
+
+static void npu_hwq_flood_work(struct work_struct *work)
+{
+	struct npu_hwq *hwq = container_of(work, struct npu_hwq, flood_work);
+	bool cookie = dma_fence_begin_signalling();
+
+	/* A busy hardware queue also keeps the device awake. */
+	scoped_guard(npu_device, hwq->ndev)
+		if (npu_hwq_is_busy(hwq))
+			npu_hwq_service_up_to(hwq, NPU_EVENT_GROUPS);
+	dma_fence_end_signalling(cookie);
+}
+
+/**
+ * npu_hwq_service() - Acknowledge a hardware queue's interrupt, and take its events and results
+ * @hwq: The hardware queue. It need not have an interrupt pending.
+ *
+ * A flood is left to &npu_hwq.flood_work. This may drop the device's lock, and sleep.
+ */
+void npu_hwq_service(struct npu_hwq *hwq)
+{
+	lockdep_assert_held(&hwq->ndev->lock);
+
+	if ((hwq->masked && npu_hwq_is_busy(hwq)) ||
+	    !npu_hwq_service_up_to(hwq, NPU_EVENT_FLOOD_GROUPS))
+		queue_work(hwq->ndev->flood_wq, &hwq->flood_work);
 }
 
 static void npu_hwq_free_saved_events(struct drm_device *drm, void *unused)
@@ -525,6 +565,7 @@ int npu_hwq_init_all(struct npu_device *ndev)
 		hwq->ndev = ndev;
 		hwq->regs = ndev->regs + NPU_QUEUE_BASE(i);
 		INIT_DELAYED_WORK(&hwq->poll, npu_hwq_poll_work);
+		INIT_WORK(&hwq->flood_work, npu_hwq_flood_work);
 		hwq->memory = dmam_alloc_coherent(ndev->drm.dev, sizeof(*hwq->memory), &hwq->dma,
 						  GFP_KERNEL);
 		if (!hwq->memory)

@@ -41,6 +41,8 @@ enum npu_hwq_request {
  * @issued: How many calls have been written to the ring since the last reset.
  * @completed: How many of those calls have had their results read.
  * @masked: Its interrupts are masked, because @queue is flooding it with events.
+ * @flood_work: Takes its events and results meanwhile.
+ * @deferred_status: Interrupts that were acknowledged, and then left to @flood_work.
  * @progress: NPU_REG_PROGRESS in the watchdog's last round.
  * @weight: Its share of the device's time in that round, or 0 if it made no progress.
  * @stalled_rounds: How many rounds in a row the watchdog has seen no progress.
@@ -63,6 +65,8 @@ struct npu_hwq {
 	u64 issued;
 	u64 completed;
 	bool masked;
+	struct work_struct flood_work;
+	u32 deferred_status;
 	u32 progress;
 	unsigned int weight;
 	unsigned int stalled_rounds;
@@ -107,6 +111,7 @@ bool npu_hwq_answers(const struct npu_hwq *hwq);
 
 /* These need the device's lock. */
 bool npu_hwq_has_events(const struct npu_hwq *hwq);
+bool npu_hwq_has_result(const struct npu_hwq *hwq);
 void npu_hwq_clear_events(struct npu_hwq *hwq);
 void npu_hwq_issue(struct npu_hwq *hwq, unsigned int most);
 void npu_hwq_recall(struct npu_hwq *hwq);

@@ -382,8 +382,10 @@ void npu_device_shutdown(struct npu_device *ndev)
 	cancel_work_sync(&ndev->recovery);
 	cancel_delayed_work_sync(&ndev->deadline);
 	cancel_delayed_work_sync(&ndev->watchdog);
-	npu_for_each_hwq(hwq, ndev, npu_device_all_hwqs(ndev))
+	npu_for_each_hwq(hwq, ndev, npu_device_all_hwqs(ndev)) {
 		cancel_delayed_work_sync(&hwq->poll);
+		cancel_work_sync(&hwq->flood_work);
+	}
 	flush_work(&ndev->dump.work);
 }
 

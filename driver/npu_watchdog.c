@@ -103,7 +103,8 @@ static void npu_watchdog_round(struct npu_device *ndev)
 	for (hwq = ndev->hwqs; hwq != end; hwq++) {
 		if (!npu_hwq_is_busy(hwq))
 			continue;
-		if (npu_watchdog_is_hung(hwq, all_weights))
+		/* A flooding queue is not judged by a job that has ended, but waits its turn. */
+		if (!npu_hwq_has_result(hwq) && npu_watchdog_is_hung(hwq, all_weights))
 			npu_queue_kill(hwq->queue, DRM_NPU_STATUS_HUNG);
 		else
 			npu_watchdog_arm(ndev);

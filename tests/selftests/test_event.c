@@ -139,6 +139,26 @@ NPU_TEST(a_flood_of_events_loses_none_and_is_masked)
 		ASSERT_EQ(event, take_event(C, C->queue, event, 0));
 }
 
+/* The fault's interrupt comes while most of the events are still on the device. */
+NPU_TEST(a_flood_that_ends_in_a_fault_loses_neither)
+{
+	const uint32_t groups = NPU_EVENT_COUNT / NPU_EVENT_GROUP_SIZE;
+	const uint64_t size = 2 * groups * sizeof(union unit);
+	struct drm_npu_job job = { .vm = C->vm, .address = UNMAPPED, .size = size };
+	struct buffer flood = make_buffer(C, size);
+	union unit *units = (union unit *)flood.words;
+
+	for (uint32_t i = 0; i < groups; i++)
+		units[i] = raise_event(i * NPU_EVENT_GROUP_SIZE);
+	units[groups] = copy(UNMAPPED + size, DATA, 8);
+	ASSERT_EQ(0, bind_at(C, flood.handle, UNMAPPED, size, 0));
+
+	ASSERT_EQ(-EIO, run(C, C->queue, job));
+	EXPECT_EQ(NPU_ERR_DMA_FAULT, C->result.error);
+	for (uint32_t i = 0; i < groups; i++)
+		ASSERT_EQ(i * NPU_EVENT_GROUP_SIZE, take_event(C, C->queue, -1, 0));
+}
+
 NPU_TEST(a_full_host_queue_gives_eagain)
 {
 	struct drm_npu_job blocked = job_of(C, wait_event(1));
