@@ -8,6 +8,21 @@
 
 #define KNOBS "/sys/kernel/debug/"
 
+/*
+ * A slab that needs a new page allocates too, so the same number strikes different places from
+ * call to call. With one try for each number, a sweep often steps over a place.
+ */
+#define TRIES 3
+
+struct outcome {
+	int ret;
+	/* False once the number is past the call's last allocation. */
+	bool happened;
+};
+
+/* Makes a call on @subject, with its @nth allocation or user copy failing. */
+typedef struct outcome attempt_fn(struct __test_metadata *_metadata, unsigned int nth, int subject);
+
 static int fail_nth_fd = -1;
 
 /* By default, an allocation that may sleep is spared, and each failure prints a trace. */
@@ -54,97 +69,101 @@ static bool is_clean(int ret)
 	return !ret || ret == -ENOMEM || ret == -ENOSPC || ret == -EFAULT;
 }
 
-TEST_F_TIMEOUT(npu, each_ioctl_unwinds, 600)
+/* Returns how many numbers made the call fail. */
+static unsigned int sweep(struct __test_metadata *_metadata, attempt_fn *attempt, int subject)
 {
-	prepare();
-	for (unsigned int i = 0; i < REQUEST_COUNT; i++) {
-		unsigned int refusals = 0;
-		bool happened = true;
+	unsigned int refusals = 0;
+	bool happened = true;
 
-		for (unsigned int nth = 1; happened; nth++) {
-			struct request request, again;
-			struct client client;
-			int ret;
+	for (unsigned int nth = 1; happened; nth++) {
+		bool refused = false;
 
-			client_open(&client);
-			again = request = make_request(&client, i);
-			arm(nth);
-			ret = send_request(&client, &request);
-			happened = disarm();
+		happened = false;
+		for (int i = 0; i < TRIES; i++) {
+			struct outcome outcome = attempt(_metadata, nth, subject);
 
-			refusals += !!ret;
-			EXPECT_TRUE(happened ? is_clean(ret) : !ret)
-			TH_LOG("%s, failure %u: %s", request.name, nth, strerror(-ret));
-			/* EFAULT can come from copying out the answer of a call that worked. */
-			if (ret && ret != -EFAULT)
-				EXPECT_EQ(0, send_request(&client, &again));
-			EXPECT_TRUE(works(&client));
-			client_close(&client);
+			EXPECT_TRUE(outcome.happened ? is_clean(outcome.ret) : !outcome.ret)
+			TH_LOG("%d, failure %u: %s", subject, nth, strerror(-outcome.ret));
+			happened |= outcome.happened;
+			refused |= !!outcome.ret;
 		}
-		EXPECT_NE(0, refusals) TH_LOG("ioctl %u", i);
-	}
-}
-
-static int import_and_bind(struct client *client, int dma_buf)
-{
-	struct drm_prime_handle import = { .fd = dma_buf };
-
-	return call(client, DRM_IOCTL_PRIME_FD_TO_HANDLE, &import) ?:
-		       bind_at(client, import.handle, UNMAPPED, PAGE, 0);
-}
-
-NPU_TEST(importing_unwinds)
-{
-	unsigned int refusals = 0;
-	int vgem = vgem_open();
-	bool happened = true;
-
-	prepare();
-	for (unsigned int nth = 1; happened; nth++) {
-		int dma_buf = dma_buf_export(vgem, vgem_create(vgem, PAGE), PAGE).fd, ret;
-		struct client client;
-
-		client_open(&client);
-		arm(nth);
-		ret = import_and_bind(&client, dma_buf);
-		happened = disarm();
-		refusals += !!ret;
-		EXPECT_TRUE(happened ? is_clean(ret) : !ret) TH_LOG("%u: %s", nth, strerror(-ret));
-		client_close(&client);
-	}
-	EXPECT_GE(refusals, 6);
-}
-
-/* Returns how many of the failures made open() fail. */
-static unsigned int sweep_opening(struct __test_metadata *_metadata, const char *node)
-{
-	unsigned int refusals = 0;
-	bool happened = true;
-
-	for (unsigned int nth = 1; happened; nth++) {
-		int fd, ret;
-
-		arm(nth);
-		fd = open(node, O_RDWR | O_CLOEXEC);
-		ret = fd < 0 ? -errno : 0;
-		happened = disarm();
-		refusals += !!ret;
-		EXPECT_TRUE(happened ? is_clean(ret) : !ret) TH_LOG("%u: %s", nth, strerror(-ret));
-		close(fd);
+		refusals += refused;
 	}
 	return refusals;
 }
 
-/* The kernel's own allocations vary between calls, so one sweep can step over one of ours. */
-NPU_TEST(opening_unwinds)
+static struct outcome try_ioctl(struct __test_metadata *_metadata, unsigned int nth, int index)
 {
-	const char *node = strdupa(device_node(0));
-	unsigned int refusals = 0;
+	struct request request, again;
+	struct outcome outcome;
+	struct client client;
+
+	client_open(&client);
+	again = request = make_request(&client, index);
+	arm(nth);
+	outcome.ret = send_request(&client, &request);
+	outcome.happened = disarm();
+
+	/* EFAULT can come from copying out the answer of a call that worked. */
+	if (outcome.ret && outcome.ret != -EFAULT)
+		EXPECT_EQ(0, send_request(&client, &again)) TH_LOG("%s", request.name);
+	EXPECT_TRUE(works(&client));
+	client_close(&client);
+	return outcome;
+}
+
+TEST_F_TIMEOUT(npu, each_ioctl_unwinds, 600)
+{
+	prepare();
+	for (int i = 0; i < REQUEST_COUNT; i++) {
+		unsigned int refusals = sweep(_metadata, try_ioctl, i);
+
+		EXPECT_NE(0, refusals) TH_LOG("ioctl %d", i);
+	}
+}
+
+static struct outcome try_importing(struct __test_metadata *_metadata, unsigned int nth, int vgem)
+{
+	int dma_buf = dma_buf_export(vgem, vgem_create(vgem, PAGE), PAGE).fd;
+	struct drm_prime_handle import = { .fd = dma_buf };
+	struct outcome outcome;
+	struct client client;
+
+	client_open(&client);
+	arm(nth);
+	outcome.ret = call(&client, DRM_IOCTL_PRIME_FD_TO_HANDLE, &import) ?:
+			      bind_at(&client, import.handle, UNMAPPED, PAGE, 0);
+	outcome.happened = disarm();
+	client_close(&client);
+	return outcome;
+}
+
+NPU_TEST(importing_unwinds)
+{
+	int vgem = vgem_open();
 
 	prepare();
-	for (int sweeps = 0; sweeps < 10 && refusals < 3; sweeps++)
-		refusals = sweep_opening(_metadata, node);
-	EXPECT_GE(refusals, 3);
+	EXPECT_GE(sweep(_metadata, try_importing, vgem), 6);
+}
+
+static struct outcome try_opening(struct __test_metadata *_metadata, unsigned int nth, int device)
+{
+	const char *node = device_node(device);
+	struct outcome outcome;
+	int fd;
+
+	arm(nth);
+	fd = open(node, O_RDWR | O_CLOEXEC);
+	outcome.ret = fd < 0 ? -errno : 0;
+	outcome.happened = disarm();
+	close(fd);
+	return outcome;
+}
+
+NPU_TEST(opening_unwinds)
+{
+	prepare();
+	EXPECT_GE(sweep(_metadata, try_opening, 0), 3);
 }
 
 /* On the second device, which has few hardware queues. The kernel turns ENOMEM into many errors. */
