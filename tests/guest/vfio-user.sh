@@ -80,6 +80,18 @@ test_the_next_client_gets_a_fresh_device_when_one_dies_in_a_job() {
 	[[ ! -e npu.sock ]]
 }
 
+# The rings were mapped before the suspend, so QEMU must announce them to the server again.
+test_dma_works_after_a_suspend_behind_an_iommu() {
+	npuctl run "$examples/mlp.yml" --device sim --seed 1 --out scores=sim
+	expect 0 npu-vm --attach vfio-user --timeout 600 --s3 --iommu -- sh -ec '
+		echo +20 >/sys/class/rtc/rtc0/wakealarm
+		echo deep >/sys/power/mem_sleep
+		echo mem >/sys/power/state
+		npuctl run "$1" --device /dev/accel/accel0 --seed 1 --out scores=driver' \
+		sh "$examples/mlp.yml"
+	cmp sim driver
+}
+
 test_a_fault_can_be_armed_from_the_start() {
 	expect 1 npu-vm --attach vfio-user --npu inject-abort-dma=1 -- npuctl run "$examples/mlp.yml"
 	contains stderr "DMA fault"
@@ -107,7 +119,6 @@ test_mistakes_are_named() {
 	contains stderr "file: already exists"
 	contains file precious
 	expect 2 npu-vm --attach glue
-	expect 2 npu-vm --attach vfio-user --s3 --iommu
 	expect 125 npu-vm --attach vfio-user --npu msix=off,msi=off -- true
 	contains stderr "there is no INTx over vfio-user"
 }
