@@ -331,7 +331,7 @@ static const Property npu_properties[] = {
     DEFINE_PROP_UINT32("queues", NPUState, queues, NPU_MAX_QUEUES),
     DEFINE_PROP_UINT32("workers", NPUState, workers, 1),
     DEFINE_PROP_UINT32("dma-bits", NPUState, dma_bits, 64),
-    DEFINE_PROP_UINT32("mesh", NPUState, mesh, 4),
+    DEFINE_PROP_UINT32("mesh", NPUState, mesh, NPU_DEFAULT_MESH_SIDE),
     DEFINE_PROP_BOOL("simd", NPUState, simd, true),
     DEFINE_PROP_BOOL("mmu", NPUState, mmu, true),
     DEFINE_PROP_BOOL("msix", NPUState, msix, true),

@@ -58,6 +58,9 @@ struct npu_model_host {
 	void *opaque;
 };
 
+/* The default of a PCI device's mesh property, however it is attached. */
+#define NPU_DEFAULT_MESH_SIDE 4
+
 struct npu_model_config {
 	/* From 1 to NPU_MAX_QUEUES. */
 	unsigned int queues;
