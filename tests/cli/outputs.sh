@@ -23,6 +23,8 @@ test_a_dash_is_the_standard_output() {
 	npuctl as "$examples/relu.s" -o - | cmp - program
 	expect 1 npuctl map "$examples/fashion/fashion.onnx" -o -
 	contains stderr "map writes a folder"
+	expect 1 npuctl vectors -o -
+	contains stderr "vectors writes a folder"
 	[[ ! -e - ]]
 	"${run[@]}" --out scores=./-
 	cmp file ./-
@@ -32,7 +34,7 @@ test_a_descriptor_is_shared_and_not_opened_again() {
 	local name
 
 	ln -s /dev/stderr link
-	for name in /dev/stderr /dev/fd/2 /proc/self/fd/2 link /dev/fd/7; do
+	for name in /dev/stderr /dev/fd/2 /proc/{,thread-}self/fd/2 link /dev/fd/7; do
 		echo before >log
 		{ "${run[@]}" --trace "$name" && echo after >&2; } 2>>log 7>&2
 		[[ $(head -n 1 log) == before && $(tail -n 1 log) == after ]] || fail "$name: $(<log)"
@@ -63,6 +65,18 @@ test_a_link_is_followed_and_a_long_name_is_taken() {
 	printf -v long %0255d 0
 	"${run[@]}" --out "scores=$long"
 	cmp "$long" folder/target
+}
+
+# Only root can give a file to another user, but anyone can to another of their groups.
+test_a_replaced_file_keeps_its_mode_and_its_owner() {
+	local before
+
+	echo old >file
+	chmod 640 file
+	if ((EUID)); then chgrp "$(id -G | awk '{ print $NF }')" file; else chown 65534:65534 file; fi
+	before=$(stat -c '%a %u %g' file)
+	"${run[@]}" --out scores=file
+	[[ $(stat -c '%a %u %g' file) == "$before" ]]
 }
 
 # Opening a pipe waits for its reader, so npuctl has got that far with its outputs, and is running.

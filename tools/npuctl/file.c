@@ -32,6 +32,9 @@ struct output {
 	char *temporary;
 	int fd;
 	mode_t mode;
+	/* Those of the file that it replaces, or else -1. */
+	uid_t owner;
+	gid_t group;
 	off_t size;
 };
 
@@ -107,8 +110,20 @@ static _Noreturn void cannot_write(const struct output *output)
 	die("%s: cannot write: %s", output->name, strerror(errno));
 }
 
+/* @folder has its links resolved. */
+static bool holds_descriptors(const char *folder)
+{
+	static const char *const names[] = { DESCRIPTORS, "/proc/thread-self/fd" };
+	char resolved[PATH_MAX];
+
+	for (size_t i = 0; i < ARRAY_SIZE(names); i++)
+		if (realpath(names[i], resolved) && !strcmp(folder, resolved))
+			return true;
+	return false;
+}
+
 /* Sets the folder and the path of the file that the name leads to, which need not exist yet. */
-static void follow_links(struct output *output, const char *descriptors)
+static void follow_links(struct output *output)
 {
 	char *path = die_if_null(strdup(output->name));
 
@@ -125,7 +140,7 @@ static void follow_links(struct output *output, const char *descriptors)
 		output->path = format_text("%s/%s", output->folder, file);
 		free(folder);
 		free(path);
-		if (!strcmp(output->folder, descriptors) ||
+		if (holds_descriptors(output->folder) ||
 		    readlink(output->path, target, sizeof(target) - 1) < 0)
 			return;
 		path = format_text("%s/%s", *target == '/' ? "" : output->folder, target);
@@ -163,7 +178,9 @@ static void create_file(struct output *output)
 	}
 	if (output->fd < 0)
 		cannot_write(output);
-	/* Some file systems have no permissions, so a failure here is no reason to stop. */
+	/* Some file systems have no permissions, and only root can give a file away. */
+	if (fchown(output->fd, output->owner, output->group))
+		(void)!fchown(output->fd, -1, output->group);
 	fchmod(output->fd, output->mode);
 }
 
@@ -174,6 +191,8 @@ static void prepare_file(struct output *output, const struct stat *existing)
 
 	umask(mask);
 	output->mode = existing ? existing->st_mode & ACCESSPERMS : DEFFILEMODE & ~mask;
+	output->owner = existing ? existing->st_uid : (uid_t)-1;
+	output->group = existing ? existing->st_gid : (gid_t)-1;
 	if (access(output->path, W_OK) && errno != ENOENT)
 		cannot_write(output);
 	refuse_duplicate(output);
@@ -226,7 +245,6 @@ static void use_stream(struct output *output, int fd)
 
 static void choose_destination(struct output *output)
 {
-	char descriptors[PATH_MAX] = "";
 	struct stat status;
 	bool exists = !stat(output->name, &status);
 
@@ -234,8 +252,8 @@ static void choose_destination(struct output *output)
 		use_stream(output, share_descriptor("1"));
 		return;
 	}
-	follow_links(output, realpath(DESCRIPTORS, descriptors) ?: "");
-	if (!strcmp(output->folder, descriptors))
+	follow_links(output);
+	if (holds_descriptors(output->folder))
 		use_stream(output, share_descriptor(basename(output->path)));
 	else if (exists && !S_ISREG(status.st_mode))
 		use_stream(output, open(output->name, O_WRONLY | O_APPEND | O_CLOEXEC));

@@ -68,6 +68,8 @@ int command_vectors(const struct options *options)
 	const struct coverage_point *points;
 	FILE *list;
 
+	if (!strcmp(options->output, "-"))
+		die("npuctl: vectors writes a folder, which cannot go to the standard output");
 	if (mkdir(options->output, 0777) && errno != EEXIST)
 		die("%s: cannot make the folder: %s", options->output, strerror(errno));
 	list_path = format_text("%s/cases.txt", options->output);
