@@ -67,6 +67,7 @@ test_a_damaged_kernel_is_made_again() {
 	entry=$("$setup/kernel" linux)
 	repairs "$entry/vmlinuz" overwrite "$setup/kernel" linux
 	repairs "$entry/lib/modules/a.ko" "truncate -s 5" "$setup/kernel" linux
+	repairs "$entry/lib/modules/a.ko" "chmod -x" "$setup/kernel" linux
 	repairs "$entry/lib/modules/a.ko" rm "$setup/kernel" linux
 	find "$entry" -mindepth 1 -delete
 	expect 0 "$setup/kernel" linux
@@ -83,8 +84,30 @@ test_a_damaged_qemu_is_made_again() {
 	repairs "$emulator" "chmod -x" "$setup/qemu"
 	repairs "$entry/firmware/pvh.bin" overwrite "$setup/qemu"
 	repairs "$entry/src/main.c" rm "$setup/qemu"
-	rm "$emulator" "$entry/build/qemu-system-x86_64"
+	rm "$emulator"
 	repairs "$entry/build/main.o" "truncate -s 2" "$setup/qemu"
+
+	rm -r "$entry/bin"
+	truncate -s 2 "$entry/build/qemu-system-x86_64"
+	"$setup/qemu"
+	[[ $(<"$emulator") == 10.0.0 ]]
+}
+
+test_a_cache_can_be_moved_but_not_to_where_linux_cannot_be_built() {
+	local emulator
+
+	toy_qemu
+	# As Meson does, this writes the build's own path into it.
+	# shellcheck disable=SC2016 # configure expands this
+	echo 'sed -i "s|\.\./src|$PWD/&|" build.ninja' >>qemu/configure
+	emulator=$("$setup/qemu")
+	rm "$emulator"
+	mv cache moved
+	emulator=$(NPU_CACHE=moved "$setup/qemu")
+	[[ $emulator == */moved/* && $(<"$emulator") == 10.0.0 ]]
+
+	NPU_CACHE="my cache" expect 1 "$setup/kernel" stock
+	contains stderr "my cache', which has a space or a colon; set NPU_CACHE"
 }
 
 test_an_entry_from_before_there_were_records_is_kept_and_then_watched() {

@@ -6,6 +6,8 @@
 
 debian_keyring=/usr/share/keyrings/debian-archive-keyring.gpg
 debian_suites='bookworm|trixie|forky|sid|(old)*stable|testing|unstable'
+# A script that has another way round sets its own.
+without_apt="set QEMU_SRC and pass --kernel DIR"
 
 # repositories SUFFIX: those of the machine's sources that have a suite named as Debian's are.
 repositories() {
@@ -49,8 +51,7 @@ add_sources() {
 apt_open() {
 	local entry main=() security=()
 
-	command -v apt-get >/dev/null ||
-		die "fetching needs apt; without it, set QEMU_SRC and pass --kernel DIR"
+	command -v apt-get >/dev/null || die "fetching needs apt; without it, $without_apt"
 	[[ -e $debian_keyring ]] || die "fetching needs $debian_keyring, from debian-archive-keyring"
 	apt_dir=$1/apt
 	shift

@@ -4,8 +4,8 @@
 # The cache. An entry is a folder that is made once. A product is a file that is built inside one,
 # for each state of the checkout. Each has a record of what it held, by which damage is noticed.
 
-# A script sets these for its entry. The vital files are read whole at each use, and the others are
-# known by their size. The changing paths are not judged at all.
+# A script sets these for its entry. The vital files are read whole at each use. The others are known
+# by their size, and by whether they can be run. The changing paths are not judged at all.
 vital=() changing=()
 
 # digest FILE...: a short key for the files' contents.
@@ -56,7 +56,8 @@ describe_entry() (
 		skipped+=(-o -path "./$path")
 	done
 	cd "$1" || exit
-	find . '(' "${skipped[@]}" ')' -prune -o ! -type d -printf '%s %P\n'
+	find . '(' "${skipped[@]}" ')' -prune -o ! -type d -printf '%s %P\n' \
+		-type f -perm -u+x -printf 'executable %P\n'
 	((!${#vital[@]})) || cksum "${vital[@]}"
 )
 

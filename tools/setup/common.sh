@@ -78,10 +78,12 @@ copy_changed() {
 	done
 }
 
-# apply_fix TREE PATCH: a tree that it does not fit has the fix, or one of its own.
+# apply_fix TREE PATCH: a newer tree that it does not fit may well have a fix of its own.
 apply_fix() {
 	if patch -d "$1" -p1 -sfF0 --dry-run <"$2" >/dev/null; then
 		patch -d "$1" -p1 -sF0 --no-backup-if-mismatch <"$2"
+	elif ! patch -d "$1" -p1 -RsfF0 --dry-run <"$2" >/dev/null; then
+		say "going on without ${2##*/}, which does not fit this version"
 	fi
 }
 
