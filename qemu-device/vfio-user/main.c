@@ -5,21 +5,12 @@
 #include <getopt.h>
 #include <poll.h>
 #include <signal.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/prctl.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 #include "server.h"
-
-static const char usage[] =
-	"usage: npu-vfio-user [--npu PROP=VALUE,...] SOCKET [-- COMMAND...]\n"
-	"\n"
-	"Serves an NPU at SOCKET, to one vfio-user client after another, until it is ended.\n"
-	"With a COMMAND, such as QEMU, it runs that once the socket is ready, and ends with it.\n"
-	"\n"
-	"  --npu PROP=VALUE,...  the device's properties, as for npu-vm\n";
 
 static const char *socket_path;
 
@@ -27,15 +18,12 @@ static const char *socket_path;
 static char **parse_arguments(int argc, char **argv, struct properties *properties)
 {
 	static const struct option options[] = { { "npu", required_argument, NULL, 'n' },
-						 { "help", no_argument, NULL, 'h' },
 						 { NULL } };
 	int code;
 
 	*properties = default_properties;
-	while ((code = getopt_long(argc, argv, "+h", options, NULL)) == 'n')
+	while ((code = getopt_long(argc, argv, "+", options, NULL)) == 'n')
 		properties_parse(properties, optarg);
-	if (code == 'h')
-		exit(fputs(usage, stdout) < 0 || fflush(stdout));
 	properties_check(properties);
 	if (code != -1 || optind == argc || !*argv[optind])
 		errx(EXIT_USAGE, "expected a socket's path, after any options; see --help");
@@ -69,22 +57,22 @@ static void end_on_signal(int number)
 /*
  * This process becomes the command, and so has its status and takes its signals. The server goes
  * on in a child, with a session of its own, so that a Ctrl-C cannot end it before its client.
+ * Returns a descriptor that can be read once the command has ended.
  */
-static void start_command(struct server *server, char **command)
+static int start_command(struct server *server, char **command)
 {
-	pid_t parent = getpid(), child = fork();
+	int command_fd = (int)syscall(SYS_pidfd_open, getpid(), 0);
+	pid_t child = command_fd < 0 ? -1 : fork();
 
 	if (child < 0)
-		err(EXIT_FAILURE, "fork");
+		err(EXIT_FAILURE, "cannot start %s", command[0]);
 	if (child) {
 		close(vfu_get_poll_fd(server->vfu));
 		execvp(command[0], command);
 		err(errno == ENOENT ? 127 : 126, "%s", command[0]);
 	}
 	setsid();
-	prctl(PR_SET_PDEATHSIG, SIGTERM);
-	if (getppid() != parent)
-		raise(SIGTERM);
+	return command_fd;
 }
 
 /* Each call takes one request, so DMA stops for no longer than the request that needs it to. */
@@ -97,18 +85,22 @@ static void take_request(struct server *server, bool *attached)
 	dma_resume(server);
 }
 
-static _Noreturn void serve(struct server *server)
+/* A client may outlive the command, as QEMU does with -daemonize, and is served to its end. */
+static _Noreturn void serve(struct server *server, int command_fd)
 {
 	bool attached = false;
 
 	for (;;) {
 		struct pollfd watch[] = { { vfu_get_poll_fd(server->vfu), POLLIN },
-					  { server->irq_changed, POLLIN } };
+					  { server->irq_changed, POLLIN },
+					  { attached ? -1 : command_fd, POLLIN } };
 
 		if (poll(watch, ARRAY_SIZE(watch), -1) < 0 && errno != EINTR)
 			err(EXIT_FAILURE, "poll");
 		if (watch[0].revents)
 			take_request(server, &attached);
+		else if (watch[2].revents)
+			end_on_signal(SIGTERM);
 		if (watch[1].revents)
 			device_send_irq(server);
 	}
@@ -118,6 +110,7 @@ int main(int argc, char **argv)
 {
 	static const int fatal[] = { SIGHUP, SIGINT, SIGTERM };
 	static struct server server;
+	int command_fd = -1;
 	char **command;
 
 	program_invocation_short_name = "npu-vfio-user";
@@ -131,8 +124,8 @@ int main(int argc, char **argv)
 
 	/* Threads do not survive a fork. */
 	if (*command)
-		start_command(&server, command);
+		command_fd = start_command(&server, command);
 	signal(SIGPIPE, SIG_IGN);
 	dma_start_workers(&server);
-	serve(&server);
+	serve(&server, command_fd);
 }

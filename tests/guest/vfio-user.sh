@@ -104,6 +104,24 @@ test_the_server_has_its_commands_status_and_ends_with_it() {
 	expect 127 npu-vfio-user other.sock -- /nowhere
 }
 
+test_a_qemu_that_goes_into_the_background_keeps_its_server() {
+	local qemu
+
+	qemu=$("$top/tools/setup/stock-qemu")
+	npu-vfio-user npu.sock -- "$qemu" -daemonize -pidfile qemu.pid -S -nodefaults -display none \
+		-L "${qemu%/*}/../firmware" -qmp unix:monitor,server=on,wait=off \
+		-machine q35,memory-backend=ram -object memory-backend-memfd,id=ram,size=128M,share=on \
+		-device '{"driver": "vfio-user-pci", "socket": {"type": "unix", "path": "npu.sock"}}'
+	trap 'kill "$(<qemu.pid)"' EXIT
+	sleep 1
+	qmp monitor query-pci | grep -q '"class": 4608'
+	[[ -S npu.sock ]]
+
+	trap - EXIT
+	kill "$(<qemu.pid)"
+	timeout 30 sh -c 'while [ -e npu.sock ]; do sleep 0.1; done'
+}
+
 test_mistakes_are_named() {
 	expect 2 npu-vfio-user
 	expect 2 npu-vfio-user a b
