@@ -32,6 +32,20 @@ test_errors_that_are_lost_do_not_end_the_command_or_hide_its_status() {
 	contains stdout c
 }
 
+test_the_console_may_be_a_stream_and_is_judged_even_if_that_is_lost() {
+	local warn=(-- sh -c 'echo "<3>BUG: planted" >/dev/kmsg')
+
+	echo before >log
+	expect 122 redirected '2>>log' --console /dev/stderr "${warn[@]}"
+	[[ $(head -n 1 log) == before && $(grep -c 'BUG: planted' log) == 2 ]]
+	redirected '' --console - -- sh -c 'echo "<3>a remark" >/dev/kmsg' | cat >piped
+	contains piped "a remark"
+	[[ ! -e - ]]
+	expect 122 redirected '' --console /dev/full "${warn[@]}"
+	contains stderr "No space left on device"
+	expect 125 redirected '' --console /nowhere/console -- true
+}
+
 test_n_leaves_the_input_to_the_shell() {
 	printf '%s\n' one two | { npu-vm -n -- sh -c 'cat; sleep 1' >guest && cat >host; }
 	[[ ! -s guest && $(xargs <host) == "one two" ]]
@@ -49,6 +63,33 @@ test_a_command_that_is_stopped_can_clean_up() {
 	kill "$pid"
 	timeout 30 cat <&3
 	[[ ! -e temporary ]]
+}
+
+test_under_nohup_a_hangup_does_not_stop_the_command() {
+	local pid
+
+	mkfifo output
+	setsid nohup npu-vm -- sh -c 'echo started; until [ -e go ]; do sleep 0.1; done' >output &
+	pid=$!
+	exec 3<output
+	read -r -u 3
+	kill -HUP -- "-$pid"
+	touch go
+	wait "$pid"
+}
+
+test_a_qemu_that_is_killed_is_named() {
+	local pid status=0
+
+	mkfifo output
+	npu-vm --qemu -pidfile --qemu qemu.pid -- sh -c 'echo started; sleep 1000' >output 2>errors &
+	pid=$!
+	exec 3<output
+	read -r -u 3
+	kill -KILL "$(<qemu.pid)"
+	wait "$pid" || status=$?
+	((status == 125))
+	contains errors "QEMU was ended by a signal: Killed"
 }
 
 test_a_shared_mapping_reaches_the_hosts_file() {

@@ -2,6 +2,8 @@
 /* The guest's file systems, most of which are the host's. */
 #include <errno.h>
 #include <fcntl.h>
+#include <fts.h>
+#include <string.h>
 #include <sys/mount.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -10,9 +12,13 @@
 
 #define OPTIONS_9P "trans=virtio,version=9p2000.L,msize=512000,access=client"
 #define TMP_MEMORY "/dev/.tmp"
+#define MAX_NAMED_FILES 3
 
 /* The overlay on /tmp, for fsconfig(). */
 static int tmp_overlay = -1;
+/* The folder that holds what the guest has written there. */
+static int tmp_changes = -1;
+static int host_folder = -1;
 
 void mount_or_die(const char *source, const char *target, const char *type, unsigned long flags,
 		  const char *options)
@@ -58,6 +64,7 @@ static void make_tmp_writable(void)
 		tmp_overlay = fspick(AT_FDCWD, "/tmp", FSPICK_CLOEXEC);
 	else if (errno != ENODEV)
 		die("mount", "/tmp");
+	tmp_changes = open(TMP_MEMORY "/upper", O_RDONLY | O_CLOEXEC);
 	umount2(TMP_MEMORY, MNT_DETACH);
 	rmdir(TMP_MEMORY);
 }
@@ -73,7 +80,10 @@ void refresh_tmp(void)
 
 void enter_host_files(const char *folder)
 {
-	/* The host may change any file, so one is cached only while it is in use. */
+	/*
+	 * The host may change any file, so one is cached only while it is in use. With no cache at
+	 * all, read() could not fill a device's buffer, whose pages the kernel will not pin.
+	 */
 	mount_or_die("root", "/host", "9p", MS_RDONLY, OPTIONS_9P ",cache=readahead");
 	mount_or_die("/dev", "/host/dev", NULL, MS_MOVE, NULL);
 	if (chdir("/host") || mount(".", "/", NULL, MS_MOVE, NULL) || chroot("."))
@@ -88,4 +98,32 @@ void enter_host_files(const char *folder)
 	mount_or_die("folder", folder, "9p", MS_SYNCHRONOUS, OPTIONS_9P ",cache=mmap");
 	if (chdir(folder))
 		die("enter", folder);
+	host_folder = open(".", O_RDONLY | O_CLOEXEC);
+}
+
+/* An output that was meant for the host's /tmp would otherwise vanish without a word. */
+void name_discarded_files(int channel)
+{
+	FTS *tree = fchdir(tmp_changes) ? NULL :
+					  fts_open((char *[]){ ".", NULL }, FTS_PHYSICAL, NULL);
+	unsigned int count = 0;
+
+	if (!tree)
+		return;
+	for (const FTSENT *entry; (entry = fts_read(tree));)
+		if (entry->fts_info == FTS_F && count++ < MAX_NAMED_FILES)
+			tell_user(channel, "/tmp%s is discarded; only the current folder is kept",
+				  entry->fts_path + 1);
+	if (count > MAX_NAMED_FILES)
+		tell_user(channel, "so are %u more in /tmp", count - MAX_NAMED_FILES);
+	fts_close(tree);
+}
+
+/* A write through a mapping fails too late for its program to be told. */
+bool sync_host_folder(int channel)
+{
+	if (!syncfs(host_folder))
+		return true;
+	tell_user(channel, "a write in the current folder failed: %s", strerror(errno));
+	return false;
 }

@@ -3,7 +3,9 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <glob.h>
+#include <limits.h>
 #include <poll.h>
+#include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -18,8 +20,11 @@
 
 #define DEBUG_EXIT_PORT 0xf4
 #define COMMAND_LINE_MAX 4096
+#define STATUS_UNWRITTEN 121
 #define CHANNEL_PORT "/dev/vport*p1"
 #define MONITOR_PORT "/dev/vport*p2"
+
+static const char *line_end = "\n";
 
 void power_off(void)
 {
@@ -37,6 +42,19 @@ void die(const char *what, const char *name)
 {
 	fprintf(stderr, "npu-vm init: cannot %s %s: %s\n", what, name, strerror(errno));
 	power_off();
+}
+
+void tell_user(int channel, const char *format, ...)
+{
+	char text[2 * PATH_MAX] = "npu-vm: ";
+	size_t start = strlen(text);
+	va_list arguments;
+
+	va_start(arguments, format);
+	vsnprintf(text + start, sizeof(text) - start, format, arguments);
+	va_end(arguments);
+	channel_send(channel, MESSAGE_ERROR, text, strlen(text));
+	channel_send(channel, MESSAGE_ERROR, line_end, strlen(line_end));
 }
 
 static void read_command_line(char *line, int size)
@@ -184,8 +202,14 @@ int main(void)
 		prepare_monitor();
 	receive_request(channel, &request);
 	enter_host_files(request.folder);
+	/* The host's terminal is then raw. */
+	if (request.terminal)
+		line_end = "\r\n";
 
 	status = run_command(channel, &request);
+	name_discarded_files(channel);
+	if (!sync_host_folder(channel) && !status)
+		status = STATUS_UNWRITTEN;
 	sync();
 	channel_send(channel, MESSAGE_EXIT, &status, sizeof(status));
 	while (channel_receive(channel, &answer) && answer.type != MESSAGE_EXIT)

@@ -28,6 +28,7 @@
 #define QEMU_CHANNEL_FD 3
 #define POWER_OFF_SECONDS 30
 #define STOP_MS 3000
+#define STATUS_NO_GUEST 125
 
 static struct termios saved_terminal;
 static bool terminal_is_raw;
@@ -43,12 +44,13 @@ static void restore_terminal(void)
 		tcsetattr(STDIN_FILENO, TCSANOW, &saved_terminal);
 }
 
+/* It is written over, since truncating it first would give up its room on a full disk. */
 static void write_status(const char *text)
 {
-	int fd = open(status_file, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0600);
+	int fd = open(status_file, O_WRONLY | O_CLOEXEC);
 
-	if (write(fd, text, strlen(text)) < 0)
-		_exit(EXIT_FAILURE);
+	if (write(fd, text, strlen(text)) < 0 || ftruncate(fd, (off_t)strlen(text)))
+		err(STATUS_NO_GUEST, "%s", status_file);
 	close(fd);
 }
 
@@ -80,10 +82,10 @@ static int start_qemu(char **words, size_t count)
 	pid_t pid;
 
 	if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends))
-		err(EXIT_FAILURE, "socketpair");
+		err(STATUS_NO_GUEST, "socketpair");
 	pid = fork();
 	if (pid < 0)
-		err(EXIT_FAILURE, "fork");
+		err(STATUS_NO_GUEST, "fork");
 	if (pid) {
 		close(ends[1]);
 		return ends[0];
@@ -213,10 +215,10 @@ static void relay(int channel, int resizes, char **command, unsigned int seconds
 
 int main(int argc, char **argv)
 {
-	static const int fatal[] = { SIGALRM, SIGHUP, SIGINT, SIGTERM };
+	static const int ignorable[] = { SIGHUP, SIGINT };
 	unsigned long count = argc > 4 ? strtoul(argv[4], NULL, 10) : 0;
 	sigset_t resize;
-	int channel;
+	int channel, status;
 
 	if (!count || count + 5 >= (unsigned long)argc)
 		errx(EXIT_FAILURE, "this is a part of npu-vm, which is the command to run");
@@ -225,8 +227,12 @@ int main(int argc, char **argv)
 	status_file = argv[3];
 	channel = start_qemu(argv + 5, count);
 
-	for (size_t i = 0; i < sizeof(fatal) / sizeof(fatal[0]); i++)
-		signal(fatal[i], end_on_signal);
+	signal(SIGALRM, end_on_signal);
+	signal(SIGTERM, end_on_signal);
+	/* Under nohup, or in a script's background, these stay ignored. */
+	for (size_t i = 0; i < sizeof(ignorable) / sizeof(ignorable[0]); i++)
+		if (signal(ignorable[i], end_on_signal) == SIG_IGN)
+			signal(ignorable[i], SIG_IGN);
 	/* A guest that has died, and a terminal read from the background, are only errors. */
 	signal(SIGPIPE, SIG_IGN);
 	signal(SIGTTIN, SIG_IGN);
@@ -238,6 +244,8 @@ int main(int argc, char **argv)
 	relay(channel, signalfd(-1, &resize, SFD_CLOEXEC), argv + 5 + count,
 	      strtoul(argv[2], NULL, 10));
 	restore_terminal();
-	wait(NULL);
+	if (wait(&status) > 0 && WIFSIGNALED(status))
+		dprintf(STDERR_FILENO, "npu-vm: QEMU was ended by a signal: %s\n",
+			strsignal(WTERMSIG(status)));
 	return EXIT_SUCCESS;
 }
