@@ -111,7 +111,7 @@ test_a_call_that_goes_moves_or_changes_is_noticed() {
 	local void
 
 	void=$(sed -nE "/<type-decl name='void'/{ s/.* id='(\w+)'.*/\1/p; q }" "$abi/promised/library.abi")
-	had_promised 's/npurt_version/npurt_vanished/g' "[D] 'function const char* npurt_vanished()'"
+	had_promised 's/npurt_version/npurt_vanished/g' "[D] 'function const char* npurt_vanished("
 	had_promised '/npurt_version/s/NPURT_0\.1/NPURT_0.0/g' "npurt_version@@NPURT_0.0"
 	had_promised "/<function-decl name='npurt_device_close'/{ n; p }" "parameter 2"
 	had_promised "/<function-decl name='npurt_version'/{ n; s/type-id='\w+'/type-id='$void'/ }" \

@@ -225,13 +225,16 @@ static void after_a_flush_a_page_is_out_of_reach(void **state)
 /* Both run the same work for as many slices, of which one's are four times as long. */
 static void priority_weights_the_share(void **state)
 {
-	const struct npu_desc_nd job = endless_copy(DST, SRC);
-	struct npu_desc_call call = call_for(&job, sizeof(job));
+	/* They run side by side, and so must not write the same bytes. */
+	const struct npu_desc_nd jobs[] = { endless_copy(DST, SRC), endless_copy(DST + 8, SRC) };
+	struct npu_desc_call call = call_for(jobs, sizeof(jobs));
 	uint64_t per_slice[2];
 
 	(void)state;
 	queue_open(1);
 	for (unsigned int queue = 0; queue < 2; queue++) {
+		call.address = CODE + queue * sizeof(*jobs);
+		call.size = sizeof(*jobs);
 		call.priority = queue * NPU_CALL_MAX_PRIORITY;
 		queue_run(queue, &call, sizeof(call));
 	}

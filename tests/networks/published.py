@@ -11,11 +11,18 @@ from tolerance import Tolerance
 
 ROOT = pathlib.Path('/usr/share/libonnx-testdata/data')
 TOLERANCE = Tolerance(of_each=0.01, of_largest=0.004)
+PLAIN_TYPES = ('FLOAT', 'FLOAT16', 'DOUBLE', 'BOOL', 'INT8', 'UINT8', 'INT32',
+               'UINT32', 'INT64', 'UINT64')
 QUANTISING_OPS = ('QuantizeLinear', 'QLinear')
 # In the first, f18 cannot tell the inputs apart. In the second, ONNX aligns
 # the corners of a size that is not whole, and ONNX Runtime rounds it first.
 DIFFERENT = re.compile('test_((log)?softmax_large_number|'
                        'resize_downsample_scales_.*_align_corners)')
+# ONNX has since corrected these. The first counted cells beyond the padding,
+# and the others wrapped where they should saturate.
+MISTAKEN = re.compile('test_(averagepool_3d_dilations_large_count_include_pad_'
+                      'is_1_ceil_mode_is_True|qlinearmatmul_.D_int8_)')
+VERSION = '.'.join(onnx.__version__.split('.')[:2])
 
 
 class Published:
@@ -37,10 +44,8 @@ class Published:
                 for i, name in enumerate(names)}
 
     def has_arrays(self):
-        """Sequences and strings have no .npy file."""
-        return all(port.type.HasField('tensor_type') and
-                   port.type.tensor_type.elem_type != onnx.TensorProto.STRING
-                   for port in [*self.graph.input, *self.graph.output])
+        """Sequences, strings, float8 and int4 have no .npy file."""
+        return self.has_only(*PLAIN_TYPES, 'INT16', 'UINT16', 'BFLOAT16')
 
     def inputs(self):
         weights = {tensor.name for tensor in self.graph.initializer}

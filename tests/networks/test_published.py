@@ -5,22 +5,22 @@ import pathlib
 import re
 
 import numpy as np
+import onnx
 
 import reference
 from case import Case
 from npuctl import Failed, assignments
-from published import DIFFERENT, cases
-from reference.quantized import MICROSOFT
+from published import DIFFERENT, MISTAKEN, PLAIN_TYPES, VERSION, cases
 from tolerance import Tolerance
 
 MANUAL = pathlib.Path(__file__).parents[2] / 'Documentation/networks.md'
-# Gelu came with opset 20, after these cases.
-WITHOUT_CASES = {'Gelu'} | {op for op in reference.OPS
-                            if op.startswith(MICROSOFT)}
+WITHOUT_CASES = {op for op in reference.OPS if not onnx.defs.has(op)}
 # The manual's words for each refusal. The first that matches counts.
 REFUSALS = {
     'an op that is not implemented': 'is not implemented',
     'strings, sequences or optionals': 'type string|not a tensor',
+    '`float8` or `int4`, or quantising to 16 bits':
+        r'type (float8|u?int4)|not to u?int16',
     'arithmetic on `double` or `bfloat16`': r'\b(fp64|bf16)\b',
     'rounding, `Mod`, or `Div` or `Pow` of integers, on a run\'s data':
         'the device has no (ceil|floor|round|f?mod|div|pow) of',
@@ -30,12 +30,21 @@ REFUSALS = {
 
 
 def is_in_reference(case):
-    return case.has_only(
-        'FLOAT', 'FLOAT16', 'DOUBLE', 'BOOL', 'INT8', 'UINT8', 'INT32',
-        'UINT32', 'INT64', 'UINT64') and all(
-            node.op_type in reference.OPS and
-            (node.op_type != 'MaxPool' or len(node.output) == 1)
-            for node in case.graph.node)
+    return case.has_only(*PLAIN_TYPES) and all(
+        node.op_type in reference.OPS and
+        (node.op_type != 'MaxPool' or len(node.output) == 1)
+        for node in case.graph.node) and not MISTAKEN.match(case.name)
+
+
+def stated_counts():
+    """The manual's column for this version of ONNX, if it has one."""
+    rows = [line.strip('| ').split(' | ') for line in re.findall(
+        r'^\| (?:Outcome|Right|Different|Refused:) .*', MANUAL.read_text(),
+        re.MULTILINE)]
+    columns = {heading: [int(count) for count in counts]
+               for heading, *counts in list(zip(*rows))[1:]}
+    return {row[0]: count for row, count in
+            zip(rows[1:], columns.get(f'ONNX {VERSION}', [])) if count}
 
 
 class Reference(Case):
@@ -60,6 +69,8 @@ class Reference(Case):
 
 
 class Device(Case):
+    maxDiff = None
+
     def run_case(self, case):
         """Gives what is wrong with the outputs."""
         inputs, outputs = ((case.inputs(), case.outputs())
@@ -85,7 +96,8 @@ class Device(Case):
                 if re.search(pattern, failure.stderr):
                     return f'Refused: {reason}'
             raise
-        if complaints and DIFFERENT.match(case.name):
+        if complaints and (DIFFERENT.match(case.name) or
+                           MISTAKEN.match(case.name)):
             return 'Different'
         self.assertEqual(complaints, [])
         return 'Right'
@@ -95,7 +107,6 @@ class Device(Case):
         for case in cases():
             with self.subTest(case.name):
                 counts[self.outcome(case)] += 1
-        stated = re.findall(r'^\| (Right|Different|Refused: .*) \| (\d+) \|$',
-                            MANUAL.read_text(), re.MULTILINE)
-        self.assertEqual(dict(counts),
-                         {outcome: int(count) for outcome, count in stated})
+        if not stated_counts():
+            self.skipTest(f'the manual has no counts for ONNX {VERSION}')
+        self.assertDictEqual(dict(counts), stated_counts())

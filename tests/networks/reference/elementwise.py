@@ -95,7 +95,7 @@ ARITHMETIC = {
 
 EXACT = {
     'And': np.logical_and,
-    'Cast': lambda x, to: x.astype(TENSOR_TYPE_TO_NP_TYPE[to]),
+    'Cast': lambda x, to, saturate=1: x.astype(TENSOR_TYPE_TO_NP_TYPE[to]),
     'CastLike': lambda x, like: x.astype(like.dtype),
     'Equal': np.equal,
     'Greater': np.greater,
