@@ -13,10 +13,11 @@ with_setup() {
 	bash -c ". \"\$0\"; $1" "$top/tools/setup/common.sh"
 }
 
-# Prints where a package of each archive would come from.
+# Prints where a package of each archive would come from, once apt has shown that it can choose one.
 fetch_lists() {
 	# shellcheck disable=SC2016 # the script expands this
 	with_setup 'apt_open "$PWD" "deb bookworm" "deb bookworm-security"
+		private_apt apt-get download --print-uris hello >/dev/null
 		private_apt apt-cache madison linux-image-6.12-amd64 hello'
 }
 
