@@ -18,10 +18,12 @@ struct outcome {
 	int ret;
 	/* False once the number is past the call's last allocation. */
 	bool happened;
+	/* The failure has left the client unable to go on. */
+	bool harmed;
 };
 
 /* Makes a call on @subject, with its @nth allocation or user copy failing. */
-typedef struct outcome attempt_fn(struct __test_metadata *_metadata, unsigned int nth, int subject);
+typedef struct outcome attempt_fn(unsigned int nth, int subject);
 
 static int fail_nth_fd = -1;
 
@@ -80,10 +82,11 @@ static unsigned int sweep(struct __test_metadata *_metadata, attempt_fn *attempt
 
 		happened = false;
 		for (int i = 0; i < TRIES; i++) {
-			struct outcome outcome = attempt(_metadata, nth, subject);
+			struct outcome outcome = attempt(nth, subject);
 
 			EXPECT_TRUE(outcome.happened ? is_clean(outcome.ret) : !outcome.ret)
 			TH_LOG("%d, failure %u: %s", subject, nth, strerror(-outcome.ret));
+			EXPECT_FALSE(outcome.harmed) TH_LOG("%d, failure %u", subject, nth);
 			happened |= outcome.happened;
 			refused |= !!outcome.ret;
 		}
@@ -92,10 +95,10 @@ static unsigned int sweep(struct __test_metadata *_metadata, attempt_fn *attempt
 	return refusals;
 }
 
-static struct outcome try_ioctl(struct __test_metadata *_metadata, unsigned int nth, int index)
+static struct outcome try_ioctl(unsigned int nth, int index)
 {
 	struct request request, again;
-	struct outcome outcome;
+	struct outcome outcome = { 0 };
 	struct client client;
 
 	client_open(&client);
@@ -106,8 +109,8 @@ static struct outcome try_ioctl(struct __test_metadata *_metadata, unsigned int 
 
 	/* EFAULT can come from copying out the answer of a call that worked. */
 	if (outcome.ret && outcome.ret != -EFAULT)
-		EXPECT_EQ(0, send_request(&client, &again)) TH_LOG("%s", request.name);
-	EXPECT_TRUE(works(&client));
+		outcome.harmed = send_request(&client, &again);
+	outcome.harmed |= !works(&client);
 	client_close(&client);
 	return outcome;
 }
@@ -122,11 +125,11 @@ TEST_F_TIMEOUT(npu, each_ioctl_unwinds, 600)
 	}
 }
 
-static struct outcome try_importing(struct __test_metadata *_metadata, unsigned int nth, int vgem)
+static struct outcome try_importing(unsigned int nth, int vgem)
 {
 	int dma_buf = dma_buf_export(vgem, vgem_create(vgem, PAGE), PAGE).fd;
 	struct drm_prime_handle import = { .fd = dma_buf };
-	struct outcome outcome;
+	struct outcome outcome = { 0 };
 	struct client client;
 
 	client_open(&client);
@@ -146,10 +149,10 @@ NPU_TEST(importing_unwinds)
 	EXPECT_GE(sweep(_metadata, try_importing, vgem), 6);
 }
 
-static struct outcome try_opening(struct __test_metadata *_metadata, unsigned int nth, int device)
+static struct outcome try_opening(unsigned int nth, int device)
 {
 	const char *node = device_node(device);
-	struct outcome outcome;
+	struct outcome outcome = { 0 };
 	int fd;
 
 	arm(nth);

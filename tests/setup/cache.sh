@@ -87,7 +87,7 @@ test_a_damaged_qemu_is_made_again() {
 	rm "$emulator"
 	repairs "$entry/build/main.o" "truncate -s 2" "$setup/qemu"
 
-	rm -r "$entry/bin"
+	rm -r "${entry:?}/bin"
 	truncate -s 2 "$entry/build/qemu-system-x86_64"
 	"$setup/qemu"
 	[[ $(<"$emulator") == 10.0.0 ]]

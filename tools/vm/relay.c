@@ -45,13 +45,12 @@ static void restore_terminal(void)
 }
 
 /* It is written over, since truncating it first would give up its room on a full disk. */
-static void write_status(const char *text)
+static bool write_status(const char *text)
 {
 	int fd = open(status_file, O_WRONLY | O_CLOEXEC);
 
-	if (write(fd, text, strlen(text)) < 0 || ftruncate(fd, (off_t)strlen(text)))
-		err(STATUS_NO_GUEST, "%s", status_file);
-	close(fd);
+	return write(fd, text, strlen(text)) >= 0 && !ftruncate(fd, (off_t)strlen(text)) &&
+	       !close(fd);
 }
 
 /* The guest takes the channel's end as a request to stop, and lets the command clean up. */
@@ -68,10 +67,8 @@ static void end_on_signal(int number)
 {
 	restore_terminal();
 	stop_command();
-	if (number == SIGALRM) {
-		write_status("timeout");
-		_exit(EXIT_SUCCESS);
-	}
+	if (number == SIGALRM)
+		_exit(write_status("timeout") ? EXIT_SUCCESS : STATUS_NO_GUEST);
 	signal(number, SIG_DFL);
 	raise(number);
 }
@@ -164,13 +161,13 @@ static void pass_output(int channel, int fd, const struct message *message)
 static void finish(int channel, uint8_t status)
 {
 	bool failed_by_itself = status && status != 128 + SIGPIPE;
+	bool output_is_lost = lost[STDOUT_FILENO] || lost[STDERR_FILENO];
 	char text[4];
 
 	busy_channel = -1;
 	snprintf(text, sizeof(text), "%u", status);
-	write_status((lost[STDOUT_FILENO] || lost[STDERR_FILENO]) && !failed_by_itself ?
-			     "unwritten" :
-			     text);
+	if (!write_status(output_is_lost && !failed_by_itself ? "unwritten" : text))
+		warn("%s", status_file);
 	alarm(POWER_OFF_SECONDS);
 	channel_send(channel, MESSAGE_EXIT, &status, sizeof(status));
 }
