@@ -115,7 +115,7 @@ void name_discarded_files(int channel)
 			tell_user(channel, "/tmp%s is discarded; only the current folder is kept",
 				  entry->fts_path + 1);
 	if (count > MAX_NAMED_FILES)
-		tell_user(channel, "so are %u more in /tmp", count - MAX_NAMED_FILES);
+		tell_user(channel, "discarded %u more in /tmp", count - MAX_NAMED_FILES);
 	fts_close(tree);
 }
 
