@@ -107,6 +107,7 @@ class Device(Case):
         for case in cases():
             with self.subTest(case.name):
                 counts[self.outcome(case)] += 1
-        if not stated_counts():
+        stated = stated_counts()
+        if not stated:
             self.skipTest(f'the manual has no counts for ONNX {VERSION}')
-        self.assertDictEqual(dict(counts), stated_counts())
+        self.assertDictEqual(dict(counts), stated)
